@@ -1,0 +1,72 @@
+#include "links.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "machine.h"
+
+namespace sim {
+namespace {
+
+double capacity(const Lane& lane) {
+    if (lane.device == kHost) {
+        return machine().hostGBs * 1e6;
+    }
+    const Card& c = card(lane.device);
+    return (lane.kind == Lane::kMemory ? c.model.kernelGBs : c.linkGBs) * 1e6;
+}
+
+}  // namespace
+
+Flow transfer(int from, int to, double bytes, double share, bool staged) {
+    Flow flow = {bytes, {}, HUGE_VAL};
+    for (const Lane lane : {Lane{Lane::kDown, from}, Lane{Lane::kUp, to}}) {
+        if (lane.device != kHost) {
+            flow.lanes.push_back(lane);
+            flow.limit = std::min(flow.limit, share * capacity(lane));
+            if (staged || from == kHost || to == kHost) {
+                flow.lanes.push_back({lane.kind, kHost});
+            }
+        }
+    }
+    return flow;
+}
+
+Flow memoryTraffic(int device, double bytes) {
+    const Lane lane = {Lane::kMemory, device};
+    return {bytes, {lane}, capacity(lane)};
+}
+
+void shareLanes(std::vector<Flow*> flows) {
+    struct Use {
+        double left;
+        int users;
+    };
+    std::map<Lane, Use> uses;
+    for (const Flow* flow : flows) {
+        for (const Lane& lane : flow->lanes) {
+            uses.emplace(lane, Use{capacity(lane), 0}).first->second.users++;
+        }
+    }
+    // The flow with the smallest fair share is settled first, and so on.
+    while (!flows.empty()) {
+        for (Flow* flow : flows) {
+            flow->rate = flow->limit;
+            for (const Lane& lane : flow->lanes) {
+                flow->rate =
+                    std::min(flow->rate, uses[lane].left / uses[lane].users);
+            }
+        }
+        const auto slowest = std::min_element(
+            flows.begin(), flows.end(),
+            [](const Flow* a, const Flow* b) { return a->rate < b->rate; });
+        for (const Lane& lane : (*slowest)->lanes) {
+            uses[lane].left -= (*slowest)->rate;
+            uses[lane].users--;
+        }
+        flows.erase(slowest);
+    }
+}
+
+}  // namespace sim

@@ -1,0 +1,56 @@
+// The simulated machine, as SIM_MACHINE and CUDA_VISIBLE_DEVICES describe it.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace sim {
+
+struct Model {
+    const char* name;
+    int major, minor, sms, threadsPerSm, clockKHz, memoryKHz, busBits;
+    size_t totalMiB;
+    double kernelGBs;
+};
+
+struct Card {
+    Model model;
+    int slot = 0;  // its number before CUDA_VISIBLE_DEVICES
+    double speed = 1;
+    double linkGBs = 12.6;
+    size_t freeBytes = model.totalMiB << 20;
+    bool busy = false;
+    std::set<int> peerSlots = {};  // the cards whose memory it could reach
+};
+
+struct Injection {
+    std::string name;
+    cudaError_t code;
+    long only;  // which call fails, counting from 1; 0 for all
+};
+
+struct Machine {
+    std::vector<Card> cards;               // the visible ones, in CUDA's order
+    cudaError_t startError = cudaSuccess;  // what every call gives, if not 0
+    int driver = 13000, runtime = 12080;
+    double hostGBs = 20, noise = 0;
+    unsigned seed = 1;
+    std::string peerCopy = "fine", managed = "full";
+    std::vector<Injection> injections;
+};
+
+// Read from the environment at first use.
+Machine& machine();
+
+inline Card& card(int device) {
+    return machine().cards.at(size_t(device));
+}
+
+inline bool isDevice(int device) {
+    return device >= 0 && size_t(device) < machine().cards.size();
+}
+
+}  // namespace sim
