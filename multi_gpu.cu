@@ -14,7 +14,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstdarg>
-#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -29,13 +28,11 @@
 #include <vector>
 
 // ==== 1. The kernel and the split ============================================
-
 // The kernel knows nothing of GPUs or shards: it adds the n that it is given.
 __global__ void addPlain(const float* a, const float* b, float* c, size_t n) {
     const size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (i < n) {
+    if (i < n)
         c[i] = a[i] + b[i];
-    }
 }
 
 // One device's share of the array, and all that the device needs to add it.
@@ -62,9 +59,8 @@ std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
         const size_t shardsLeft = devices.size() - shards.size();
         size_t count = (n - begin + shardsLeft - 1) / shardsLeft;
         // ---- worked answer: begin ----
-        if (weight && shards.empty() && shardsLeft > 1) {
+        if (weight && shards.empty() && shardsLeft > 1)
             count = size_t(*weight * double(n));  // in float, it could pass n
-        }
         // ---- worked answer: end ----
         shards.push_back({device, begin, count});
         begin += count;
@@ -73,7 +69,6 @@ std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
 }
 
 // ==== 2. Text and errors =====================================================
-
 using std::string;
 using Shards = std::vector<Shard>;
 
@@ -150,7 +145,7 @@ std::pair<string, string> explain(cudaError_t error, int device, bool pinned) {
     case cudaErrorDevicesUnavailable:
         return {"the GPU is busy", "Free it, or choose others with --devices."};
     case cudaErrorMemoryAllocation:
-        return {pinned ? "out of pinned host memory" : "GPU is full", kUseLess};
+        return {pinned ? "no pinned host memory" : "no GPU memory", kUseLess};
     default:
         return {cudaGetErrorString(error), "See the README's table of errors."};
     }
@@ -158,14 +153,14 @@ std::pair<string, string> explain(cudaError_t error, int device, bool pinned) {
 
 // Ends the run if a call failed. `device` defaults to the current one.
 void check(cudaError_t error, const char* call, int line, int device = -1) {
-    if (error != cudaSuccess) {
-        const bool known = device >= 0 || cudaGetDevice(&device) == cudaSuccess;
-        const string name(call, std::strcspn(call, "("));
-        auto [cause, fix] = explain(error, device, name == "cudaMallocHost");
-        cause += ": " + name + " gave " + errorText(error);
-        cause += known ? format(" on device %d", device) : "";
-        require(false, cause + format(" at line %d", line), fix, kBadMachine);
-    }
+    if (error == cudaSuccess)
+        return;
+    const bool known = device >= 0 || cudaGetDevice(&device) == cudaSuccess;
+    const string name(call, std::strcspn(call, "("));
+    auto [cause, fix] = explain(error, device, name == "cudaMallocHost");
+    cause += ": " + name + " gave " + errorText(error);
+    cause += known ? format(" on device %d", device) : "";
+    require(false, cause + format(" at line %d", line), fix, kBadMachine);
 }
 
 #define CUDA_CHECK(call) check((call), #call, __LINE__)
@@ -173,15 +168,18 @@ void check(cudaError_t error, const char* call, int line, int device = -1) {
 #define CHECK_LAUNCH(name) check(cudaGetLastError(), "launch " #name, __LINE__)
 
 // ==== 3. The machine, and the path that a run takes ==========================
-
 struct Job {
-    size_t n = 0;  // first, what the command line asked for
-    std::optional<double> weight;
+    size_t n = 0;
+    int visible = 0;  // how many GPUs there were to choose from
     std::vector<int> devices;
+    std::optional<double> weight = {};
     bool peerAllowed = true;
-    int visible = 0;  // then, what the run found
-    string path, cards, peer = "not run";
+    string path = {}, result = {}, peer = "not run";  // what the run found
 };
+
+Shards wholeOf(const Job& job) {
+    return {{job.devices[0], 0, job.n}};
+}
 
 cudaDeviceProp cardOf(int device) {
     cudaDeviceProp card{};
@@ -209,33 +207,24 @@ void requireMemory(size_t n, const Shards& shards, size_t arrays = 3) {
         require(bytes <= free, who + sizes, kUseLess, kBadMachine);
     };
     std::ifstream meminfo("/proc/meminfo");
-    for (string word; meminfo >> word;) {
-        if (size_t kiB = 0; word == "MemAvailable:" && meminfo >> kiB) {
+    for (string word; meminfo >> word;)
+        if (size_t kiB = 0; word == "MemAvailable:" && meminfo >> kiB)
             fit("the host", n, kiB * 1024 / 10 * 9);
-        }
-    }
     std::map<int, size_t> countOn;
-    for (const Shard& s : shards) {
+    for (const Shard& s : shards)
         countOn[s.device] += s.count;
-    }
-    for (const auto& [device, count] : countOn) {
+    for (const auto& [device, count] : countOn)
         fit(format("device %d", device), count, freeBytes(device));
-    }
 }
 
-// Prints which path these shards take, and why, and notes it in the job.
-void announcePath(Job& job, const Shards& shards) {
+// Prints which path these shards take and why, notes it, and passes them on.
+Shards announcePath(Job& job, const Shards& shards) {
     std::set<int> chosen, working;
     std::map<string, int> models;
     for (const Shard& s : shards) {
         chosen.insert(s.device);
-        if (s.count > 0 && working.insert(s.device).second) {
+        if (s.count > 0 && working.insert(s.device).second)
             models[cardOf(s.device).name]++;
-        }
-    }
-    for (const auto& [model, count] : models) {
-        job.cards += format(job.cards.empty() ? "%d x " : " + %d x ", count);
-        job.cards += model;
     }
     job.path = "fallback";
     string why = "one GPU is visible (for two, choose GPU T4 x2 on Kaggle)";
@@ -247,15 +236,22 @@ void announcePath(Job& job, const Shards& shards) {
         why = format("%zu GPUs", working.size());
     } else if (shards.size() > 1) {
         why = "the other shards are empty (change --n or --weight)";
+    } else if (job.devices.size() > 1) {
+        why = "this lesson uses one GPU";
     } else if (job.visible > 1) {
-        why = job.devices.size() > 1 ? "this lesson uses one GPU"
-                                     : "one GPU was chosen (drop --devices)";
+        why = "one GPU was chosen (leave out --devices to use them all)";
+    } else if (std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
+        why += "; CUDA_VISIBLE_DEVICES may hide others";
     }
     say("path: " + job.path + ", " + why);
+    for (const auto& [model, count] : models)
+        job.result += format(job.result.empty() ? "%d x %s" : " + %d x %s",
+                             count, model.c_str());
+    job.result += job.n > 0 ? format(" | n %zu", job.n) : "";
+    return shards;
 }
 
 // ==== 4. What belongs to which device ========================================
-
 // The host's whole arrays, and the shards that work on them. A lesson with one
 // input leaves b and c null.
 struct Split {
@@ -297,31 +293,27 @@ void openShard(Shard& s, const Split& split) {
 void useShards(Split& split, const Shards& shards) {
     for (const Shard& s : split.shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
-        for (float* array : {s.d_a, s.d_b, s.d_c}) {
+        for (float* array : {s.d_a, s.d_b, s.d_c})
             CUDA_CHECK(cudaFree(array));
-        }
-        for (cudaEvent_t event : {s.start, s.stop, s.handoff}) {
+        for (cudaEvent_t event : {s.start, s.stop, s.handoff})
             CUDA_CHECK(cudaEventDestroy(event));
-        }
         CUDA_CHECK(cudaStreamDestroy(s.stream));
         CUDA_CHECK(cudaStreamDestroy(s.side));
     }
     split.shards = shards;
-    for (Shard& s : split.shards) {
+    for (Shard& s : split.shards)
         openShard(s, split);
-    }
 }
 
 void closeSplit(Split& split) {
     useShards(split, {});
-    for (float* array : {split.a, split.b, split.c}) {
+    for (float* array : {split.a, split.b, split.c})
         CUDA_CHECK(array != nullptr ? cudaFreeHost(array) : cudaSuccess);
-    }
 }
 
 // ==== 5. Running on every device at once =====================================
-
 constexpr unsigned kThreads = 256;
+constexpr double kAddBytes = 3 * sizeof(float);  // read a, read b, write c
 
 unsigned blocksFor(size_t count, unsigned perBlock = kThreads) {
     return unsigned((count + perBlock - 1) / perBlock);
@@ -381,9 +373,8 @@ Timing runOnAll(const Shards& shards, const Work& work, Timing soFar = {}) {
     for (const Shard& s : shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
         CUDA_CHECK(cudaEventRecord(s.start, s.stream));
-        if (s.count > 0) {  // a launch of no blocks is an error
+        if (s.count > 0)  // a launch of no blocks is an error
             work(s);
-        }
         CUDA_CHECK(cudaEventRecord(s.stop, s.stream));
     }
     for (const Shard& s : shards) {
@@ -391,15 +382,13 @@ Timing runOnAll(const Shards& shards, const Work& work, Timing soFar = {}) {
         CUDA_CHECK(cudaEventSynchronize(s.stop));
     }
     soFar.wall.push_back(hostMs() - began);
-    for (size_t k = 0; k < shards.size(); k++) {
-        const Shard& s = shards[k];
-        soFar.shard[k].push_back(s.count > 0 ? msBetween(s.start, s.stop) : 0);
-    }
+    size_t k = 0;
+    for (const Shard& s : shards)
+        soFar.shard[k++].push_back(s.count ? msBetween(s.start, s.stop) : 0);
     return soFar;
 }
 
 // ==== 6. Check first, then time ==============================================
-
 // Overlapping shards would both write the right answer, so the ranges are
 // checked before any arithmetic is. A gap is left for that check to show.
 void checkRanges(Shards shards, size_t n) {
@@ -412,11 +401,10 @@ void checkRanges(Shards shards, size_t n) {
         require(s.begin <= n && s.count <= n - s.begin,
                 format("a shard runs past the end: begin %zu, count %zu, n %zu",
                        s.begin, s.count, n));
-        require(both <= s.begin, format("shards overlap from index %zu to %zu",
+        require(both <= s.begin, format("shards overlap at indices %zu to %zu",
                                         s.begin, both - 1));
-        if (s.begin > covered) {
+        if (s.begin > covered)
             say(format("gap: no shard has %zu to %zu", covered, s.begin - 1));
-        }
         covered = std::max(covered, end);
     }
 }
@@ -431,9 +419,8 @@ Shards planShards(const Job& job, std::optional<double> weight) {
     checkRanges(shards, job.n);
     const double n = double(job.n), got = double(shards[0].count);
     const double want = weight ? *weight * n : got;
-    require(
-        std::abs(got - want) <= 1 + n / 1000,
-        format("shard 0 ignores the weight: has %.0f, not %.0f", got, want));
+    require(std::abs(got - want) <= 1 + n / 1000,
+            format("shard 0 has %.0f, but its weight asks %.0f", got, want));
     return shards;
 }
 
@@ -443,16 +430,15 @@ Shards planShards(const Job& job, std::optional<double> weight) {
 enum Pattern { kCourse, kHashed };
 
 float valueAt(size_t i, Pattern pattern = kHashed) {
-    const uint64_t hash = (i * 0x9E3779B97F4A7C15) >> 42;
+    const size_t hash = (i * 0x9E3779B97F4A7C15) >> 42;
     return float(int(pattern == kCourse ? i % 1024 : hash));
 }
 
 void fillInputs(const Split& split, Pattern pattern = kHashed) {
     for (size_t i = 0; i < split.n; i++) {
         split.a[i] = valueAt(i, pattern);
-        if (split.b != nullptr) {
+        if (split.b != nullptr)
             split.b[i] = 2 * split.a[i];
-        }
     }
 }
 
@@ -468,16 +454,15 @@ Split openSplit(size_t n, const Shards& shards, size_t arrays = 3) {
 }
 
 constexpr float kSentinel = -1;  // no right answer is negative
+constexpr int kRuns = 9;         // of each row, after the run that is checked
 
 // Ends the run unless got[i] is exactly `times` the pattern, for every i.
 void requireExact(const string& what, const float* got, size_t n, float times,
                   Pattern pattern = kHashed, const string& fix = "") {
     size_t wrong = 0, at = 0;
-    for (size_t i = 0; i < n; i++) {
-        if (got[i] != times * valueAt(i, pattern) && wrong++ == 0) {
+    for (size_t i = 0; i < n; i++)
+        if (got[i] != times * valueAt(i, pattern) && wrong++ == 0)
             at = i;
-        }
-    }
     string miss = format(": %zu wrong, first at index %zu: got ", wrong, at);
     miss += got[at] == kSentinel ? "never written" : format("%.9g", got[at]);
     miss += format(", want %.0f", times * valueAt(at, pattern));
@@ -507,12 +492,9 @@ void checkAdd(const Split& split, const Method& m, Pattern pattern = kHashed) {
     requireExact(m.name, split.c, split.n, 3, pattern);
 }
 
-constexpr int kRuns = 9;
-
 Timing repeat(const Shards& shards, const Work& work, Timing soFar = {}) {
-    for (int run = 0; run < kRuns; run++) {
+    for (int run = 0; run < kRuns; run++)
         soFar = runOnAll(shards, work, soFar);
-    }
     return soFar;
 }
 
@@ -535,9 +517,8 @@ double spread(Times times) {
 
 Times slowest(const Timing& timing) {
     Times worst = {0};
-    for (const auto& [k, times] : timing.shard) {
+    for (const auto& [k, times] : timing.shard)
         worst = median(times) > median(worst) ? times : worst;
-    }
     return worst;
 }
 
@@ -551,15 +532,15 @@ string msText(double ms) {
     return ms > 0 ? format("%.*f", ms < 0.1 ? 4 : 3, ms) : "-";
 }
 
-void printHeading(const string& title, const string& versus = "") {
-    std::printf("\n%-*s%11s%10s%*s  spread\n", versus.empty() ? 46 : 30,
-                title.c_str(), "Time (ms)", "GB/s", versus.empty() ? 0 : 16,
-                versus.c_str());
+void printHeading(const string& title, const char* versus = "") {
+    const int width = *versus == '\0' ? 0 : 16;
+    std::printf("\n%-*s  Time (ms)      GB/s%*s  spread\n", 46 - width,
+                title.c_str(), width, versus);
 }
 
-// Under a heading with a `versus`, give a baseline in ms; 0 leaves it blank.
+// Under a heading with a `versus`, a row needs a baseline; 0 leaves a blank.
 void printRow(const string& label, const Times& times, double bytes,
-              std::optional<double> baseline = std::nullopt) {
+              std::optional<double> baseline = {}) {
     const double ms = median(times);
     string row = format("%-*s", baseline ? 30 : 46, label.c_str());
     row += format("%11s", msText(ms).c_str());
@@ -575,34 +556,28 @@ void notRun(const string& label, const string& why) {
     say(format("%-38s not run: ", label.c_str()) + why);
 }
 
-constexpr double kAddBytes = 3 * sizeof(float);  // read a, read b, write c
-
 string shardLabel(const Job& job, size_t k) {
     return job.path == "rehearsal" ? format("shard %zu", k)
                                    : format("device %d", job.devices[k]);
 }
 
-// The slowest shard's time, then each shard's own, then the host's clock.
+// The slowest shard, every shard and the host's clock. `each` is bytes moved.
 void printSplit(const string& label, const Job& job, const Timing& timing,
-                double baseline, double bytesEach = kAddBytes) {
-    const Shards shards = planShards(job, job.weight);
-    printRow(label, slowest(timing), bytesEach * double(job.n), baseline);
-    for (const auto& [k, times] : timing.shard) {
-        const double bytes = bytesEach * double(shards[k].count);
-        printRow("  " + shardLabel(job, k), times, bytes, 0);
-    }
-    printRow("  start to finish", timing.wall, bytesEach * double(job.n),
-             baseline);
+                double baseline, double each = kAddBytes) {
+    const Shards s = planShards(job, job.weight);
+    printRow(label, slowest(timing), each * double(job.n), baseline);
+    for (const auto& [k, t] : timing.shard)
+        printRow("  " + shardLabel(job, k), t, each * double(s[k].count), 0);
+    printRow("  start to finish", timing.wall, each * double(job.n), baseline);
 }
 
 // ==== 7. Tuning: the same split, one idea at a time ==========================
-
 // Idea 1: move 16 bytes an instruction. A float4 must be aligned and a shard
 // begins anywhere, so a few elements at each end go singly. The head runs to a
 // 128-byte boundary, which the bus prefers. a, b and c must be aligned alike.
 __global__ void addWide(const float* a, const float* b, float* c, size_t n) {
     const size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    const size_t toBoundary = (128 - uintptr_t(c) % 128) % 128 / sizeof(float);
+    const size_t toBoundary = (128 - size_t(c) % 128) % 128 / sizeof(float);
     const size_t head = toBoundary < n ? toBoundary : n;
     const size_t quads = (n - head) / 4, tail = head + 4 * quads;
     if (i < quads) {
@@ -611,12 +586,10 @@ __global__ void addWide(const float* a, const float* b, float* c, size_t n) {
         reinterpret_cast<float4*>(c + head)[i] =
             make_float4(x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w);
     }
-    if (i < head) {
+    if (i < head)
         c[i] = a[i] + b[i];
-    }
-    if (tail + i < n) {
+    if (tail + i < n)
         c[tail + i] = a[tail + i] + b[tail + i];
-    }
 }
 
 void launchWide(const Shard& s) {
@@ -639,9 +612,8 @@ void addOverlapped(const Shard& s) {
     for (size_t done = 0; done < s.count; done += step) {
         Shard c = s;
         c.count = std::min(step, s.count - done);
-        for (float** p : {&c.h_a, &c.h_b, &c.h_c, &c.d_a, &c.d_b, &c.d_c}) {
+        for (float** p : {&c.h_a, &c.h_b, &c.h_c, &c.d_a, &c.d_b, &c.d_c})
             *p += done;
-        }
         upload(c);
         handOver(s.stream, s.side, s.handoff);
         c.stream = s.side;
@@ -661,7 +633,6 @@ void addZeroCopy(Shard s) {
 }
 
 // ==== 8. From one card to another ============================================
-
 // Asking enables nothing, and the answer may differ between the two ways.
 bool canAccess(int device, int peer) {
     int answer = 0;
@@ -674,31 +645,26 @@ void printPeerTable(const Job& job) {
     std::printf("\npeer access, as reported by cudaDeviceCanAccessPeer\n%s",
                 cards.size() == 1 ? "  not run: one GPU\n" : "");
     for (const int from : cards) {
-        for (const int to : cards) {
-            if (from != to) {
-                std::printf("  device %d -> device %d: %s\n", from, to,
-                            canAccess(from, to) ? "yes" : "no");
-            }
-        }
+        for (const int to : cards)
+            if (from != to)
+                say(format("  device %d -> device %d: ", from, to) +
+                    (canAccess(from, to) ? "yes" : "no"));
     }
 }
 
 // Whole arrays on the first device, and on the next other one if there is one.
 Shards pairOf(const Job& job, size_t n) {
-    Shards pair(2, {job.devices[0], 0, n});
-    for (size_t k = 1;
-         k < job.devices.size() && pair[1].device == pair[0].device; k++) {
-        pair[1].device = job.devices[k];
-    }
-    return pair;
+    int second = job.devices[0];
+    for (const int device : job.devices)
+        second = second == job.devices[0] ? device : second;
+    return {{job.devices[0], 0, n}, {second, 0, n}};
 }
 
 // Enables each way that is offered. One call opens one way: from the current
 // device to the memory of the one named. Returns why it could not, or "".
 string enablePeers(Job& job, int one, int other) {
-    if (one == other) {
+    if (one == other)
         return "one GPU";
-    }
     const bool there = canAccess(one, other), back = canAccess(other, one);
     if (!(there || back) || !job.peerAllowed) {
         job.peer = there || back ? "disabled" : "no";
@@ -707,10 +673,10 @@ string enablePeers(Job& job, int one, int other) {
     job.peer = there == back ? "yes" : "one way";
     say(format("(enabling peer access %s; if it hangs or fails, use --no-peer)",
                there == back ? "both ways" : "one way only"));
-    for (const auto& [from, to] : {std::pair(one, other), {other, one}}) {
+    for (const int from : {one, other}) {
         if (from == one ? there : back) {
             CUDA_CHECK(cudaSetDevice(from));
-            cudaDeviceEnablePeerAccess(to, 0);
+            cudaDeviceEnablePeerAccess(from == one ? other : one, 0);
             // Reading the error clears it, or the next launch would be blamed.
             if (const cudaError_t error = cudaGetLastError()) {
                 job.peer = "failed";
@@ -745,7 +711,7 @@ Times showRoute(const Method& route, const Shard& owner, const Shard& sink,
 
 struct Routes {
     double stagedMs = 0;
-    Times off, on;
+    Times off = {}, on = {};
 };
 
 Routes showRoutes(Job& job) {
@@ -759,19 +725,17 @@ Routes showRoutes(Job& job) {
     const string on = "cudaMemcpyPeer, access on";
     printHeading("Route, 32 MiB from " + from + " to " + to);
     if (alone) {
-        for (const string& row : {down, up, total, off, on}) {
+        for (const string& row : {down, up, total, off, on})
             notRun(row, "one GPU");
-        }
         return {};
     }
     Split split = openSplit(kRouteFloats, ends, 1);
     const Shard src = split.shards[0], dst = split.shards[1];
     runOnAll({src}, copying(src.d_a, split.a));
-    Routes r;
-    r.stagedMs =
-        median(showRoute({down, copying(split.a, src.d_a)}, src, dst, split.a));
-    r.stagedMs +=
-        median(showRoute({up, copying(dst.d_a, split.a)}, dst, dst, dst.d_a));
+    const Method leg1 = {down, copying(split.a, src.d_a)};
+    const Method leg2 = {up, copying(dst.d_a, split.a)};
+    Routes r = {median(showRoute(leg1, src, dst, split.a))};
+    r.stagedMs += median(showRoute(leg2, dst, dst, dst.d_a));
     printRow(total, {r.stagedMs}, kRouteBytes);
     // One call serves both rows. With access off, the driver does the staging.
     const Work peerCopy = [&](const Shard& s) {
@@ -779,33 +743,31 @@ Routes showRoutes(Job& job) {
                                        kRouteBytes, s.stream));
     };
     r.off = showRoute({off, peerCopy}, src, dst, dst.d_a);
-    if (const string why = enablePeers(job, src.device, dst.device);
-        why.empty()) {
-        r.on = showRoute({on, peerCopy}, src, dst, dst.d_a,
-                         "The usual cause is IOMMU or ACS. Use --no-peer.");
-    } else {
+    const string why = enablePeers(job, src.device, dst.device);
+    const string fix = "The usual cause is IOMMU or ACS. Use --no-peer.";
+    if (why.empty())
+        r.on = showRoute({on, peerCopy}, src, dst, dst.d_a, fix);
+    else
         notRun(on, why);
-    }
     closeSplit(split);
     return r;
 }
 
 // ==== 9. The main lesson =====================================================
-
 constexpr size_t kDefaultN = 16777827;  // odd, so that n / 2 twice loses one
 
 struct Comparison {
     Times whole;
     Timing split;
-    double ratio = median(whole) / median(slowest(split));
+    double ms = median(slowest(split)), ratio = median(whole) / ms;
 };
 
 // The slowest device shows 2x even if the two took turns, so the host's clock
 // must also be nearer to its time than to the sum of both.
 bool scales(Comparison c, double low, double high) {
     const double sum = median(c.split.shard[0]) + median(c.split.shard[1]);
-    return c.ratio >= low && c.ratio <= high &&
-           median(c.split.wall) < (median(slowest(c.split)) + sum) / 2;
+    const bool overlapped = median(c.split.wall) < (c.ms + sum) / 2;
+    return overlapped && c.ratio >= low && c.ratio <= high;
 }
 
 void predict(const char* claim, bool settled, bool held, bool alone = false) {
@@ -817,7 +779,7 @@ void printPredictions(const Job& job, const Comparison& copies,
                       const Comparison& kernel, const Routes& routes) {
     const Shards s = planShards(job, job.weight);
     const bool alone = job.path == "fallback", large = job.n >= kDefaultN;
-    const bool fair = large && s.size() == 2 && job.cards.find("2 x") == 0 &&
+    const bool fair = large && s.size() == 2 && job.result.find("2 x") == 0 &&
                       std::min(s[0].count, s[1].count) == job.n / 2;
     const double memoryRate = kAddBytes * double(job.n) / median(kernel.whole);
     const bool slow = memoryRate * routes.stagedMs > 10 * kRouteBytes;
@@ -837,20 +799,20 @@ void printPredictions(const Job& job, const Comparison& copies,
 
 // Splits the job as the command line asked, and prints how.
 Shards announceShards(Job& job) {
-    Shards shards = planShards(job, job.weight);
-    announcePath(job, shards);
+    Shards shards = announcePath(job, planShards(job, job.weight));
+    job.result +=
+        job.weight ? format(" | weight %g", *job.weight) : " | equal shares";
     say("");
-    for (size_t k = 0; k < shards.size(); k++) {
+    for (size_t k = 0; k < shards.size(); k++)
         std::printf("shard %zu: device %d, begin %zu, count %zu\n", k,
                     shards[k].device, shards[k].begin, shards[k].count);
-    }
     return shards;
 }
 
 // Times one method on the whole array and on the split, and prints both.
 Comparison compare(const Job& job, Split& split, const Method& m) {
     const string whole = "whole array, " + m.name, parts = "split, " + m.name;
-    useShards(split, {{job.devices[0], 0, job.n}});
+    useShards(split, wholeOf(job));
     const Times one = slowest(timeAdd(split, {whole, m.work, m.kernelOnly}));
     useShards(split, planShards(job, job.weight));
     const Timing all = timeAdd(split, {parts, m.work, m.kernelOnly});
@@ -859,12 +821,16 @@ Comparison compare(const Job& job, Split& split, const Method& m) {
     return {one, all};
 }
 
+void showAdd(const Split& s, const Method& m, std::optional<double> vs = {}) {
+    printRow(m.name, slowest(timeAdd(s, m)), kAddBytes * double(s.n), vs);
+}
+
 const Method kWithCopies = {"with copies", withCopies(launchPlain)};
 const Method kKernelOnly = {"kernel only", launchPlain, true};
 
 void addLesson(Job& job) {
     const Shards shards = announceShards(job);
-    requireMemory(job.n, {{job.devices[0], 0, job.n}});  // for the whole array
+    requireMemory(job.n, wholeOf(job));
     Split split = openSplit(job.n, shards);
     fillInputs(split, kCourse);
     checkAdd(split, {"check", kWithCopies.work}, kCourse);
@@ -874,24 +840,19 @@ void addLesson(Job& job) {
     printHeading("Path", "vs whole array");
     const Comparison copies = compare(job, split, kWithCopies);
     const Comparison kernel = compare(job, split, kKernelOnly);
-    say(format("(medians of %d runs. A split row is its slowest device: ",
-               kRuns) +
-        "a lower bound. Only start to finish shows whether they took turns)");
+    say(format("(medians of %d runs. A split row is its slowest ", kRuns) +
+        "device, a lower bound: start to finish shows if they took turns.)");
 
     printHeading("The same split, tuned", "vs plain split");
-    for (const Method& m : {Method{"tuned, kernel only", launchWide, true},
-                            Method{"tuned, overlapped copies", addOverlapped},
-                            Method{"tuned, zero copy", addZeroCopy}}) {
-        printRow(m.name, slowest(timeAdd(split, m)), kAddBytes * double(job.n),
-                 median(slowest((m.kernelOnly ? kernel : copies).split)));
-    }
+    showAdd(split, {"tuned, kernel only", launchWide, true}, kernel.ms);
+    showAdd(split, {"tuned, overlapped copies", addOverlapped}, copies.ms);
+    showAdd(split, {"tuned, zero copy", addZeroCopy}, copies.ms);
     closeSplit(split);
     printPeerTable(job);
     printPredictions(job, copies, kernel, showRoutes(job));
 }
 
 // ==== 10. sweep: the exercise (the main lesson has ended) ====================
-
 // Weights are whole hundredths here, so that they step and compare exactly.
 using ByWeight = std::map<int, Timing>;
 
@@ -919,7 +880,7 @@ void printWeight(const Job& job, int w, const Timing& t, double fullMs) {
 }
 
 // Steps by 0.1, then keeps halving the step in which shard 0 became the
-// slowest. Returns the weight whose slowest shard was fastest.
+// slowest. Returns 0.50's best rival: the one whose slowest shard was fastest.
 int searchWeights(const Job& job, Split& split, const Method& m) {
     ByWeight seen;
     tryWeight(job, split, m, 100, seen);  // the two ends set the chart's scale
@@ -928,40 +889,39 @@ int searchWeights(const Job& job, Split& split, const Method& m) {
     const auto firstIsSlowest = [&](int w) {
         tryWeight(job, split, m, w, seen);
         printWeight(job, w, seen[w], std::max(worst(0), worst(100)));
-        best = worst(w) < worst(best) ? w : best;
+        best = w != 50 && worst(w) < worst(best) ? w : best;
         return median(seen[w].shard[0]) == worst(w);
     };
-    for (int w = 0; w <= 100; w += 10) {
+    for (int w = 0; w <= 100; w += 10)
         low = firstIsSlowest(w) ? low : w;
-    }
-    for (int high = low + 10; job.path == "split" && high - low > 1;) {
+    say("closer to the crossing:");
+    for (int high = low + 10; high - low > 1;) {
         const int middle = (low + high) / 2;
         (firstIsSlowest(middle) ? high : low) = middle;
     }
-    return job.path == "split" ? best : 50;
+    return best;
 }
 
 // The best of many noisy figures flatters, so it must win again, taking turns
 // with 0.50. Returns the timings at 0.50 and at the best weight.
 ByWeight findBest(const Job& job, Split& split, const Method& m) {
-    const string rest =
-        job.devices.size() > 2 ? "the rest" : shardLabel(job, 1);
+    const string x = job.devices.size() > 2 ? "the rest" : shardLabel(job, 1);
     std::printf("\n%-12s%12s (o)%18s (x)  (* where they meet)\n",
-                m.name.c_str(), shardLabel(job, 0).c_str(), rest.c_str());
+                m.name.c_str(), shardLabel(job, 0).c_str(), x.c_str());
     say("weight        count       ms        count       ms  time ->");
     const int rival = searchWeights(job, split, m);
     ByWeight again;
-    for (const int w : {50, rival, 50, rival, 50, rival}) {
+    for (const int w : {50, rival, 50, rival, 50, rival})
         tryWeight(job, split, m, w, again);
-    }
     if (job.path != "split") {
         say("every weight is exact; no best weight was measured on one GPU");
-        return again;
+        return {{50, again[50]}};
     }
-    const bool moved = faster(slowest(again[rival]), slowest(again[50]));
-    const int best = moved ? rival : 50;
-    say(moved ? "the balance moved: the gain is above 2% and both spreads"
-              : "the balance did not move: no gain above 2% and both spreads");
+    const Times even = slowest(again[50]), other = slowest(again[rival]);
+    const int best = faster(other, even) ? rival : 50;
+    say(format("the balance %s: timed again, %.2f is %.2fx as fast as 0.50",
+               best == 50 ? "did not move" : "moved", rival / 100.0,
+               median(even) / median(other)));
     say("best weight, " + m.name + format(": %.2f", best / 100.0));
     return {{50, again[50]}, {best, again[best]}};
 }
@@ -970,22 +930,21 @@ void sweepLesson(Job& job) {
     announcePath(job, planShards(job, 0.5));
     requireMemory(job.n, planShards(job, 0.0));
     Split split = openSplit(job.n, planShards(job, 1.0));
-    const std::pair<string, ByWeight> results[] = {
-        {kWithCopies.name, findBest(job, split, kWithCopies)},
-        {kKernelOnly.name, findBest(job, split, kKernelOnly)}};
+    std::vector<std::pair<string, ByWeight>> results;
+    for (const Method& m : {kWithCopies, kKernelOnly})
+        results.emplace_back(m.name, findBest(job, split, m));
     closeSplit(split);
     printHeading("Rows to hand in", "vs weight 0.50");
-    for (const auto& [name, timings] : results) {
+    for (auto& [name, timings] : results) {
         for (const auto& [w, timing] : timings) {
             job.weight = w / 100.0;
             printSplit(name + format(", weight %.2f", w / 100.0), job, timing,
-                       median(slowest(timings.at(50))));
+                       median(slowest(timings[50])));
         }
     }
 }
 
 // ==== 11. ownership: what may cross from one device to another? ==============
-
 constexpr const char* kCrossings[] = {
     "launch into another device's stream", "record another device's event",
     "elapsed time across devices", "wait on another device's event",
@@ -1016,9 +975,8 @@ void makeMistakes(const Shard& mine, const Shard& theirs) {
 // then adds them: where they lie, or from copies of its own.
 Work addAcross(const Shard& owner, bool inPlace) {
     return [owner, inPlace](Shard s) {
-        if (s.device == owner.device) {
+        if (s.device == owner.device)
             return upload(s);
-        }
         CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.stop));
         if (inPlace) {
             s.d_a = owner.d_a;
@@ -1038,29 +996,23 @@ void ownershipLesson(Job& job) {
     announcePath(job, pair);
     say("");
     if (pair.size() == 1) {
-        for (const char* row : kCrossings) {
+        for (const char* row : kCrossings)
             notRun(row, "one GPU");
-        }
         return;
     }
     Split split = openSplit(job.n, pair);
     makeMistakes(split.shards[0], split.shards[1]);
-    const auto show = [&](const char* name, bool inPlace) {
-        const Method m = {name, addAcross(split.shards[0], inPlace)};
-        printRow(name, timeAdd(split, m).wall, kAddBytes * double(job.n));
-    };
     printHeading("Legal, and checked");
-    show(kCrossings[3], false);
+    showAdd(split, {kCrossings[3], addAcross(split.shards[0], false)});
     const string why = enablePeers(job, pair[0].device, pair[1].device);
-    if (!canAccess(pair[1].device, pair[0].device)) {
+    if (!canAccess(pair[1].device, pair[0].device))
         std::swap(split.shards[0], split.shards[1]);  // the reader needs access
-    }
-    why.empty() ? show(kCrossings[4], true) : notRun(kCrossings[4], why);
+    const Method reading = {kCrossings[4], addAcross(split.shards[0], true)};
+    why.empty() ? showAdd(split, reading) : notRun(reading.name, why);
     closeSplit(split);
 }
 
 // ==== 12. devices: what is in this machine? ==================================
-
 // CUDA 13 took the clocks out of cudaDeviceProp. Attributes work everywhere.
 double megahertz(cudaDeviceAttr clock, int device) {
     int kHz = 0;
@@ -1096,15 +1048,14 @@ void devicesLesson(Job& job) {
         say("  cores per SM        " + coresText(card, 1));
         say("  cores in all        " + coresText(card, sms));
         say(format("  clock               %.0f MHz", clock));
-        say(format("  memory              %zu MiB free of %zu MiB",
-                   freeBytes(id) / kMiB, card.totalGlobalMem / kMiB));
+        say(format("  memory free         %zu MiB", freeBytes(id) / kMiB));
+        say(format("  memory total        %zu MiB", card.totalGlobalMem >> 20));
         say(format("  peak bandwidth      %.1f GB/s", peakGBs(id)));
     }
 }
 
 // ==== 13. reduce: one sum from several devices ===============================
-
-constexpr unsigned kPerBlock = 8192;  // few enough for a float to sum well
+constexpr unsigned kSpan = 8192;  // a block's share: a float can sum so few
 
 // The threads stride over the grid, and each block leaves one sum.
 __global__ void sumBlocks(const float* x, size_t n, float* sums) {
@@ -1116,13 +1067,12 @@ __global__ void sumBlocks(const float* x, size_t n, float* sums) {
     }
     __shared__ cub::BlockReduce<float, kThreads>::TempStorage scratch;
     const float total = cub::BlockReduce<float, kThreads>(scratch).Sum(mine);
-    if (threadIdx.x == 0) {  // the only thread whose total is valid
+    if (threadIdx.x == 0)  // the only thread whose total is valid
         sums[blockIdx.x] = total;
-    }
 }
 
 void launchSum(const Shard& s) {
-    const unsigned blocks = blocksFor(s.count, kPerBlock);
+    const unsigned blocks = blocksFor(s.count, kSpan);
     sumBlocks<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.count, s.d_c);
     CHECK_LAUNCH(sumBlocks);
 }
@@ -1130,7 +1080,7 @@ void launchSum(const Shard& s) {
 void sumWithCopies(Shard s) {
     queueCopy(s.d_a, s.h_a, s);
     launchSum(s);
-    s.count = blocksFor(s.count, kPerBlock);  // only the sums come back
+    s.count = blocksFor(s.count, kSpan);  // only the sums come back
     queueCopy(s.h_c, s.d_c, s);
 }
 
@@ -1142,20 +1092,17 @@ void checkSum(const Split& split, string text, float unit, double tolerance) {
         want += split.a[i];
     }
     runOnAll(split.shards, sumWithCopies);
-    for (const Shard& s : split.shards) {
-        const unsigned blocks = blocksFor(s.count, kPerBlock);
-        got = std::accumulate(s.h_c, s.h_c + blocks, got);
-    }
-    const double error = std::abs(got - want) / want;
-    text += format(": GPU %.2f, CPU %.2f, relative difference %.1e", got, want,
-                   error);
-    require(error <= tolerance, text);
+    for (const Shard& s : split.shards)
+        got = std::accumulate(s.h_c, s.h_c + blocksFor(s.count, kSpan), got);
+    const double off = std::abs(got - want) / want;
+    text += format("GPU %.2f, CPU %.2f, relative diff %.1e", got, want, off);
+    require(off <= tolerance, text);
     say(text);
 }
 
 void reduceLesson(Job& job) {
     Split split = openSplit(job.n, announceShards(job), 1);
-    const size_t most = blocksFor(job.n, kPerBlock);  // sums from one shard
+    const size_t most = blocksFor(job.n, kSpan);  // sums from one shard
     float* next = split.c = pinnedFloats(most * split.shards.size());
     for (Shard& s : split.shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
@@ -1165,30 +1112,26 @@ void reduceLesson(Job& job) {
     }
     // A tolerance cannot see one lost element, but whole numbers sum exactly.
     // As the inputs differ, nothing left by the first can pass for the second.
-    checkSum(split, "fractions", 0.001F, 1e-5);
-    checkSum(split, "integers", 1, 0);
+    checkSum(split, "fractions: ", 0.001F, 1e-5);
+    checkSum(split, "integers: ", 1, 0);
     const Timing copies = repeat(split.shards, sumWithCopies);
     const double ms = median(slowest(copies));
     printHeading("Sum", "vs with copies");
-    printSplit("sum, with copies", job, copies, ms, sizeof(float));
-    printSplit("sum, kernel only", job, repeat(split.shards, launchSum), ms,
-               sizeof(float));
+    printSplit("sum, with copies", job, copies, ms, 4);  // a float, read once
+    printSplit("sum, kernel only", job, repeat(split.shards, launchSum), ms, 4);
     closeSplit(split);
 }
 
 // ==== 14. streams: do two kernels run at once on one card? ===================
-
 constexpr unsigned kLimit = 100000, kPrimes = 9592, kBins = 256;
 
 __global__ void countPrimes(unsigned* primes) {
     const unsigned candidate = blockIdx.x * blockDim.x + threadIdx.x;
     bool prime = candidate >= 2 && candidate < kLimit;
-    for (unsigned d = 2; prime && d * d <= candidate; d++) {
+    for (unsigned d = 2; prime && d * d <= candidate; d++)
         prime = candidate % d != 0;
-    }
-    if (prime) {
+    if (prime)
         atomicAdd(primes, 1U);
-    }
 }
 
 // A block counts in shared memory, where atomics are cheap: a thread to a bin.
@@ -1197,21 +1140,22 @@ __global__ void histogram(const float* x, size_t n, unsigned* bins) {
     mine[threadIdx.x] = 0;
     __syncthreads();  // no counting until every bin is zero
     const size_t first = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    for (size_t i = first; i < n; i += size_t(gridDim.x) * blockDim.x) {
+    for (size_t i = first; i < n; i += size_t(gridDim.x) * blockDim.x)
         atomicAdd(&mine[unsigned(x[i]) % kBins], 1U);
-    }
     __syncthreads();  // no reading until every thread has counted
     atomicAdd(&bins[threadIdx.x], mine[threadIdx.x]);
 }
 
 struct Tally {
-    std::vector<unsigned> want;  // the bins, then the number of primes
-    unsigned *d_bins = nullptr, *d_primes = nullptr;
+    unsigned want[1 + kBins] = {
+        kPrimes};  // the number of primes, then the bins
+    unsigned* d_counts = nullptr;
     cudaEvent_t gate = nullptr, opened = nullptr;
 };
 
-void launchBins(const Shard& s, const float* x, size_t n, unsigned* bins) {
-    histogram<<<blocksFor(n + 1, 1 << 15), kBins, 0, s.stream>>>(x, n, bins);
+void launchBins(const Shard& s, const Tally& t, size_t begin, size_t n) {
+    const unsigned blocks = 1 + unsigned(n >> 15);
+    histogram<<<blocks, kBins, 0, s.stream>>>(s.d_a + begin, n, t.d_counts + 1);
     CHECK_LAUNCH(histogram);
 }
 
@@ -1223,30 +1167,28 @@ enum Plan { kPrimesAlone, kBinsAlone, kOneStream, kTwoStreams, kWaiting };
 void queuePlan(const Shard& s, const Tally& t, Plan plan) {
     const size_t early = plan == kWaiting ? s.count / 2 : 0;
     cudaStream_t second = plan >= kTwoStreams ? s.side : s.stream;
-    if (plan == kWaiting) {
-        launchBins(s, s.d_a, early, t.d_bins);
-    }
+    if (plan == kWaiting)
+        launchBins(s, t, 0, early);
     handOver(s.stream, second, t.gate);
     CUDA_CHECK(cudaEventRecord(t.opened, second));
     if (plan != kBinsAlone) {
-        countPrimes<<<blocksFor(kLimit), kThreads, 0, second>>>(t.d_primes);
+        countPrimes<<<blocksFor(kLimit), kThreads, 0, second>>>(t.d_counts);
         CHECK_LAUNCH(countPrimes);
     }
-    if (plan != kPrimesAlone) {
-        launchBins(s, s.d_a + early, s.count - early, t.d_bins);
-    }
+    if (plan != kPrimesAlone)
+        launchBins(s, t, early, s.count - early);
     handOver(second, s.stream, s.handoff);
 }
 
 Times showPlan(const Shard& s, const Tally& t, Plan plan, const string& name) {
     const Work work = [&](const Shard& on) { queuePlan(on, t, plan); };
-    unsigned got[kBins + 1];
-    CUDA_CHECK(cudaMemsetAsync(t.d_bins, 0, sizeof got, s.stream));
+    unsigned got[1 + kBins];
+    CUDA_CHECK(cudaMemsetAsync(t.d_counts, 0, sizeof got, s.stream));
     runOnAll({s}, work);
-    CUDA_CHECK(cudaMemcpy(got, t.d_bins, sizeof got, cudaMemcpyDefault));
+    CUDA_CHECK(cudaMemcpy(got, t.d_counts, sizeof got, cudaMemcpyDefault));
     for (unsigned k = 0; k <= kBins; k++) {
-        const bool ran = plan != (k < kBins ? kPrimesAlone : kBinsAlone);
-        const string what = k < kBins ? format(": bin %u", k) : ": primes";
+        const bool ran = plan != (k > 0 ? kPrimesAlone : kBinsAlone);
+        const string what = k > 0 ? format(": bin %u", k - 1) : ": primes";
         require(got[k] == (ran ? t.want[k] : 0),
                 name + what + format(": got %u, want %u", got[k], t.want[k]));
     }
@@ -1265,42 +1207,31 @@ void comparePlans(const Shard& s, const Tally& t) {
     say(format("check: %u primes, and every bin matches exactly", kPrimes));
     const double gate = msBetween(s.start, t.gate);
     const double opened = msBetween(s.start, t.opened);
-    const string when =
-        format("event at %.4f ms, second stream at %.4f ms", gate, opened);
-    require(opened > gate - 0.001, "the wait was ignored: " + when);
-    say("the wait was honoured: " + when);
+    const string at = format("event %.4f ms, second stream %.4f", gate, opened);
+    require(opened > gate - 0.001, "the wait was ignored: " + at + " ms");
+    say("the wait was honoured: " + at + " ms");
     const string saved = msText(median(one) - median(two)) + " ms saved";
     say("overlap on two streams: " + (faster(two, one) ? saved : "none"));
 }
 
-// The lessons from here on put the whole of their arrays on the first device.
-Shards announceWhole(Job& job) {
-    announcePath(job, {{job.devices[0], 0, job.n}});
-    return {{job.devices[0], 0, job.n}};
-}
-
 void streamsLesson(Job& job) {
-    Split split = openSplit(job.n, announceWhole(job), 1);
+    Split split = openSplit(job.n, announcePath(job, wholeOf(job)), 1);
     const Shard s = split.shards[0];
-    Tally t = {std::vector<unsigned>(kBins)};
-    for (size_t i = 0; i < job.n; i++) {
-        t.want[unsigned(split.a[i]) % kBins]++;
-    }
-    t.want.push_back(kPrimes);
-    CUDA_CHECK(cudaMalloc(&t.d_bins, t.want.size() * sizeof(unsigned)));
-    t.d_primes = t.d_bins + kBins;
+    Tally t;
+    for (size_t i = 0; i < job.n; i++)
+        t.want[1 + unsigned(split.a[i]) % kBins]++;
+    CUDA_CHECK(cudaMalloc(&t.d_counts, sizeof t.want));
     CUDA_CHECK(cudaEventCreate(&t.gate));
     CUDA_CHECK(cudaEventCreate(&t.opened));
     queueCopy(s.d_a, s.h_a, s);
     comparePlans(s, t);
     CUDA_CHECK(cudaEventDestroy(t.gate));
     CUDA_CHECK(cudaEventDestroy(t.opened));
-    CUDA_CHECK(cudaFree(t.d_bins));
+    CUDA_CHECK(cudaFree(t.d_counts));
     closeSplit(split);
 }
 
 // ==== 15. memory: pageable, pinned and shared ================================
-
 // Shared memory pays when a block uses a value more than once. Here it does
 // not, so the tile is one more stop on the same trip.
 __global__ void addTiled(const float* a, const float* b, float* c, size_t n) {
@@ -1309,19 +1240,14 @@ __global__ void addTiled(const float* a, const float* b, float* c, size_t n) {
     tileA[threadIdx.x] = i < n ? a[i] : 0;
     tileB[threadIdx.x] = i < n ? b[i] : 0;
     __syncthreads();  // outside any `if`: the whole block must arrive
-    if (i < n) {
+    if (i < n)
         c[i] = tileA[threadIdx.x] + tileB[threadIdx.x];
-    }
 }
 
 void launchTiled(const Shard& s) {
     const unsigned blocks = blocksFor(s.count);
     addTiled<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.d_b, s.d_c, s.count);
     CHECK_LAUNCH(addTiled);
-}
-
-void showAdd(const Split& split, const Method& m) {
-    printRow(m.name, slowest(timeAdd(split, m)), kAddBytes * double(split.n));
 }
 
 // How long the calls that upload keep the host, against how long copying takes.
@@ -1332,36 +1258,33 @@ void showHold(const Split& split) {
         upload(s);
         held.push_back(hostMs() - began);
     });
+    const double part = median(held), all = median(copy.wall);
     say(format("  cudaMemcpyAsync holds the host %.3f ms of %.3f ms: %.1f%%",
-               median(held), median(copy.wall),
-               100 * median(held) / median(copy.wall)));
+               part, all, 100 * part / all));
 }
 
 void memoryLesson(Job& job) {
-    const Shards whole = announceWhole(job);
-    requireMemory(job.n, whole);
+    requireMemory(job.n, announcePath(job, wholeOf(job)));
     printHeading("The same add");
     {  // these vectors are freed at the brace, before as much again is pinned
         std::vector<float> a(job.n), b(job.n), c(job.n);
         Split pageable = {job.n, a.data(), b.data(), c.data()};
         fillInputs(pageable);
-        useShards(pageable, whole);
+        useShards(pageable, wholeOf(job));
         showAdd(pageable, {"pageable, with copies", kWithCopies.work});
         showHold(pageable);
         useShards(pageable, {});
     }
-    Split pinned = openSplit(job.n, whole);
+    Split pinned = openSplit(job.n, wholeOf(job));
     showAdd(pinned, {"pinned, with copies", kWithCopies.work});
     showHold(pinned);
     showAdd(pinned, {"plain, kernel only", launchPlain, true});
     showAdd(pinned, {"shared-memory tile, kernel only", launchTiled, true});
-    say("(the tile buys nothing: it serves reuse, and each value is used "
-        "once)");
+    say("(a tile buys nothing here: it serves reuse, and nothing is reused)");
     closeSplit(pinned);
 }
 
 // ==== 16. unified: one pointer for host and device ===========================
-
 void addPrefetched(const Shard& s) {
     const size_t bytes = s.count * sizeof(float);
     for (const float* array : {s.d_a, s.d_b, s.d_c}) {
@@ -1395,28 +1318,25 @@ void showManaged(const Shard& s, const Method& m) {
 }
 
 void unifiedLesson(Job& job) {
-    requireMemory(job.n, announceWhole(job));
+    requireMemory(job.n, announcePath(job, wholeOf(job)));
     Split split;
     useShards(split, {{job.devices[0]}});  // a stream and events, but no arrays
     Shard& s = split.shards[0];
     s.count = job.n;
-    for (float** array : {&s.d_a, &s.d_b, &s.d_c}) {
+    for (float** array : {&s.d_a, &s.d_b, &s.d_c})
         CUDA_CHECK(cudaMallocManaged(array, job.n * sizeof(float)));
-    }
     printHeading("Managed memory, moved and added");
     showManaged(s, {"first touch", launchPlain});
-    if (cardOf(s.device).concurrentManagedAccess != 0) {
+    if (cardOf(s.device).concurrentManagedAccess != 0)
         showManaged(s, {"prefetched", addPrefetched});
-    } else {
+    else
         notRun("prefetched", "no concurrent managed access");
-    }
     closeSplit(split);
 }
 
 // ==== 17. The command line ===================================================
-
 constexpr const char* kVersion = "multi_gpu 1.0.0";
-constexpr const char* kHelp = R"(usage: multi_gpu [lesson] [flags]
+const char* const kHelp = R"(usage: multi_gpu [lesson] [flags]
 lessons: add (the default) sweep ownership devices reduce streams memory unified
   --n COUNT       how many elements, from 1 to 1e11
   --weight W      the fraction, from 0 to 1, that shard 0 takes
@@ -1441,10 +1361,8 @@ const std::map<string, Lesson> kLessons = {
     {"memory", {memoryLesson, kDefaultN, {"--n"}}},
     {"unified", {unifiedLesson, kDefaultN, {"--n"}}}};
 
-void accept(bool ok, const string& flag, const string& typed,
-            const string& allowed) {
-    require(ok, flag + " cannot be '" + typed + "'", "Give " + allowed + ".",
-            kBadCommand);
+void accept(bool ok, const string& cause, const string& allowed) {
+    require(ok, cause, "Give " + allowed + ".", kBadCommand);
 }
 
 // An unsigned decimal and nothing else, or NaN, which fails every comparison.
@@ -1460,15 +1378,13 @@ double decimal(const string& text, bool digitsOnly = false) {
 // Separators count only between threes: 1,5 and 1.000 could mean two things.
 size_t parseCount(const string& typed) {
     string text = typed;
-    for (size_t i = text.size();
-         i > 4 && text[0] > '0' && std::strchr(",_", text[i - 4]) != nullptr;
-         i -= 4) {
-        text.erase(i - 4, 1);
-    }
-    const double n = decimal(
-        text, text != typed || text.find_first_of("eE") == string::npos);
-    accept(n >= 1 && n <= 1e11 && n == std::floor(n) && text.size() <= 16,
-           "--n", typed, "a whole number from 1 to 1e11, such as 16,777,827");
+    const auto separates = [](char c) { return c == ',' || c == '_'; };
+    for (size_t i = text.size(); i > 4 && separates(text[i - 4]); i -= 4)
+        text.erase(i - 4, text[0] > '0' ? 1 : 0);  // 0,500 is no thousand
+    const bool power = text == typed && std::strpbrk(text.c_str(), "eE");
+    const double n = text.size() <= 16 ? decimal(text, !power) : NAN;
+    accept(n >= 1 && n <= 1e11 && n == std::floor(n), "--n is '" + typed + "'",
+           "a whole number from 1 to 1e11, such as 16,777,827");
     return size_t(n);
 }
 
@@ -1477,23 +1393,22 @@ double parseWeight(const string& typed) {
     string text = typed.substr(0, typed.size() - size_t(percent));
     std::replace(text.begin(), text.end(), ',', '.');
     const double weight = decimal(text) / (percent ? 100 : 1);
-    accept(weight <= 1, "--weight", typed, "0 to 1, such as 0.6 or 60%");
+    accept(weight <= 1, "--weight is '" + typed + "'", "0 to 1, or 0% to 100%");
     return weight;
 }
 
-// With no GPU visible there is a better error to come, so any number passes.
+// With no GPU visible there is a better error to come, so any digit passes.
 std::vector<int> parseDevices(const string& typed, int visible) {
-    std::vector<int> devices;
+    const int last = visible > 0 ? visible - 1 : 9;
+    std::vector<int> ids;
     for (size_t at = 0, end = 0; at <= typed.size(); at = end + 1) {
         end = std::min(typed.find(',', at), typed.size());
         const double id = decimal(typed.substr(at, end - at), true);
-        accept(id < (visible > 0 ? visible : 1e6) && devices.size() < 64,
-               "--devices", typed,
-               format("up to 64 of 0 to %d, with commas",
-                      std::max(visible - 1, 0)));
-        devices.push_back(int(id));
+        accept(id <= last && ids.size() < 64, "--devices is '" + typed + "'",
+               format("up to 64 numbers from 0 to %d, with commas", last));
+        ids.push_back(int(id));
     }
-    return devices;
+    return ids;
 }
 
 // Sorts the words into flags and their values. The lesson is under "lesson".
@@ -1503,21 +1418,19 @@ std::map<string, string> readWords(int argc, char** argv) {
         const string word = argv[i];
         string flag = word.substr(0, word.find('=')), value;
         if (flag == "--n" || flag == "--weight" || flag == "--devices") {
-            value = flag != word ? word.substr(flag.size() + 1)
-                    : ++i < argc ? argv[i]
-                                 : "";
+            const char* next = flag == word && ++i < argc ? argv[i] : "";
+            value = flag == word ? next : word.substr(flag.size() + 1);
         } else if (word == "--help" || word == "-h" || word == "--version") {
             std::puts(word == "--version" ? kVersion : kHelp);
             std::exit(0);
-        } else if (word != "--no-peer") {
-            require(kLessons.count(word) > 0,
-                    "unknown lesson or flag '" + word + "'", kHelp,
-                    kBadCommand);
+        } else if (kLessons.count(word) > 0) {
             flag = "lesson";
             value = word;
+        } else if (word != "--no-peer") {
+            std::puts(kHelp);
+            accept(false, "unknown word '" + word + "'", "one of those above");
         }
-        require(given.emplace(flag, value).second, "more than one " + flag, "",
-                kBadCommand);
+        accept(given.emplace(flag, value).second, flag + " twice", "only one");
     }
     given.emplace("lesson", "add");
     return given;
@@ -1525,77 +1438,59 @@ std::map<string, string> readWords(int argc, char** argv) {
 
 Job makeJob(const std::map<string, string>& given, int visible) {
     const Lesson& lesson = kLessons.at(given.at("lesson"));
-    Job job;
-    job.n = lesson.n;
-    job.visible = visible;
-    job.devices.resize(size_t(visible));
+    Job job = {lesson.n, visible, std::vector<int>(size_t(visible))};
     std::iota(job.devices.begin(), job.devices.end(), 0);
-    for (const auto& [flag, value] : given) {
-        if (flag == "--devices") {
+    for (const auto& [flag, value] : given)
+        if (flag == "--devices")
             job.devices = parseDevices(value, visible);
-        } else if (flag != "lesson" && lesson.flags.count(flag) == 0) {
+        else if (flag != "lesson" && lesson.flags.count(flag) == 0)
             say("note: " + given.at("lesson") + " does not use " + flag);
-        } else if (flag == "--n") {
+        else if (flag == "--n")
             job.n = parseCount(value);
-        } else if (flag == "--weight") {
+        else if (flag == "--weight")
             job.weight = parseWeight(value);
-        }
-    }
     job.peerAllowed = given.count("--no-peer") == 0;
-    if ((job.weight || lesson.run == sweepLesson) && job.devices.size() == 1) {
+    if ((job.weight || lesson.run == sweepLesson) && job.devices.size() == 1)
         job.devices.push_back(job.devices[0]);  // rehearse on the one card
-    }
     return job;
 }
 
 void printHeader() {
     int driver = 0;
-    check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion", __LINE__);
+    CUDA_CHECK(cudaDriverGetVersion(&driver));
     char date[32];
     const std::time_t now = std::time(nullptr);
     std::strftime(date, sizeof date, "%F %R UTC", std::gmtime(&now));
     say(format("%s | %s | CUDA runtime ", kVersion, date) +
         cudaText(CUDART_VERSION) + ", driver " + cudaText(driver));
-    for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING"}) {
-        if (const char* value = std::getenv(name)) {
+    for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING"})
+        if (const char* value = std::getenv(name))
             say(name + string("=") + value);
-        }
-    }
 }
 
 void printCard(int id) {
     const cudaDeviceProp c = cardOf(id);
-    say(format("device %d: %s at %02x:%02x, compute %d.%d, ", id, c.name,
-               c.pciBusID, c.pciDeviceID, c.major, c.minor) +
-        format("%.0f GiB, peak %.0f GB/s",
-               double(c.totalGlobalMem) / kMiB / 1024, peakGBs(id)));
-}
-
-void printResult(const string& name, const Job& job) {
-    const std::set<string>& flags = kLessons.at(name).flags;
-    const string shares =
-        job.weight ? format("weight %g", *job.weight) : "equal shares";
-    string line =
-        "RESULT: PASS | " + name + " | " + job.path + " | " + job.cards;
-    line += flags.count("--n") > 0 ? format(" | n %zu", job.n) : "";
-    line += flags.count("--weight") > 0 ? " | " + shares : "";
-    line += flags.count("--no-peer") > 0 ? " | peer " + job.peer : "";
-    std::printf("\n%s\n", line.c_str());
+    say(format(
+        "device %d: %s at %02x:%02x, compute %d.%d, %.0f GiB, peak %.0f GB/s",
+        id, c.name, c.pciBusID, c.pciDeviceID, c.major, c.minor,
+        double(c.totalGlobalMem) / kMiB / 1024, peakGBs(id)));
 }
 
 int main(int argc, char** argv) {
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // so a hang loses no line
     std::set_new_handler(
-        [] { require(false, "out of host memory", kUseLess, kBadMachine); });
+        [] { require(false, "no host memory", kUseLess, kBadMachine); });
     const std::map<string, string> given = readWords(argc, argv);
     printHeader();
     int visible = 0;
     const cudaError_t counted = cudaGetDeviceCount(&visible);
     Job job = makeJob(given, visible);  // a typo is a typo, GPU or no GPU
     check(counted, "cudaGetDeviceCount", __LINE__);
-    for (int id = 0; id < visible; id++) {
+    for (int id = 0; id < visible; id++)
         printCard(id);
-    }
-    kLessons.at(given.at("lesson")).run(job);
-    printResult(given.at("lesson"), job);
+    const Lesson& lesson = kLessons.at(given.at("lesson"));
+    lesson.run(job);
+    job.result += lesson.flags.count("--no-peer") ? " | peer " + job.peer : "";
+    std::printf("\nRESULT: PASS | %s | %s | %s\n", given.at("lesson").c_str(),
+                job.path.c_str(), job.result.c_str());
 }
