@@ -308,7 +308,8 @@ void useShards(Split& split, const Shards& shards) {
 void closeSplit(Split& split) {
     useShards(split, {});
     for (float* array : {split.a, split.b, split.c})
-        CUDA_CHECK(array != nullptr ? cudaFreeHost(array) : cudaSuccess);
+        if (array != nullptr)
+            CUDA_CHECK(cudaFreeHost(array));
 }
 
 // ==== 5. Running on every device at once =====================================
@@ -1440,15 +1441,18 @@ Job makeJob(const std::map<string, string>& given, int visible) {
     const Lesson& lesson = kLessons.at(given.at("lesson"));
     Job job = {lesson.n, visible, std::vector<int>(size_t(visible))};
     std::iota(job.devices.begin(), job.devices.end(), 0);
-    for (const auto& [flag, value] : given)
+    Job spare = job;  // takes the values that this lesson has no use for
+    for (const auto& [flag, value] : given) {
+        const bool used = lesson.flags.count(flag) > 0;
+        if (flag == "--n")
+            (used ? job : spare).n = parseCount(value);
+        if (flag == "--weight")
+            (used ? job : spare).weight = parseWeight(value);
         if (flag == "--devices")
             job.devices = parseDevices(value, visible);
-        else if (flag != "lesson" && lesson.flags.count(flag) == 0)
+        else if (!used && flag != "lesson")
             say("note: " + given.at("lesson") + " does not use " + flag);
-        else if (flag == "--n")
-            job.n = parseCount(value);
-        else if (flag == "--weight")
-            job.weight = parseWeight(value);
+    }
     job.peerAllowed = given.count("--no-peer") == 0;
     if ((job.weight || lesson.run == sweepLesson) && job.devices.size() == 1)
         job.devices.push_back(job.devices[0]);  // rehearse on the one card
@@ -1493,4 +1497,5 @@ int main(int argc, char** argv) {
     job.result += lesson.flags.count("--no-peer") ? " | peer " + job.peer : "";
     std::printf("\nRESULT: PASS | %s | %s | %s\n", given.at("lesson").c_str(),
                 job.path.c_str(), job.result.c_str());
+    return 0;
 }

@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(multi_gpu VERSION 1.0.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75) # the T4, with PTX for every later card
+endif()
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(multi_gpu multi_gpu.cu)
+  target_compile_options(multi_gpu PRIVATE -O3)
+  install(TARGETS multi_gpu)
+else()
+  message(NOTICE "skipped: multi_gpu, as there is no nvcc; try tests/simulate")
+endif()
+
+option(MULTI_GPU_TESTS "Build the tests" ON)
+if(MULTI_GPU_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,81 @@
+include(CheckCXXSourceRuns)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=address,undefined)
+check_cxx_source_runs("int main() {}" HAVE_SANITIZERS)
+unset(CMAKE_REQUIRED_FLAGS)
+if(HAVE_SANITIZERS)
+  set(sanitize --sanitize)
+else()
+  message(NOTICE "skipped: the sanitizers, which this compiler lacks")
+endif()
+
+string(REGEX MATCH "^[0-9]+" major "${CMAKE_CXX_COMPILER_VERSION}")
+find_program(GCOV NAMES gcov-${major} gcov)
+if(GCOV AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(coverage --coverage)
+else()
+  message(NOTICE "skipped: line coverage, which needs g++ and gcov")
+endif()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(lesson ${PROJECT_SOURCE_DIR}/multi_gpu.cu)
+file(GLOB_RECURSE shared CONFIGURE_DEPENDS sim/* support/*)
+
+# Builds SOURCE for the simulator. The remaining arguments go to sim/nvcc.
+function(add_simulated name machine source)
+  file(GLOB headers CONFIGURE_DEPENDS ${name}/*.h)
+  add_custom_command(
+    OUTPUT ${name}
+    COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} SIM_MACHINE=${machine}
+            ${here}/sim/nvcc ${ARGN} -o ${CMAKE_CURRENT_BINARY_DIR}/${name} ${source}
+    DEPENDS ${source} ${lesson} ${shared} ${headers}
+    VERBATIM)
+  add_custom_target(build_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+add_simulated(lesson_checked "" ${lesson} -Og ${sanitize} ${coverage})
+add_simulated(lesson_fast "" ${lesson} -O2)
+add_simulated(lesson_cuda13 runtime=13.0 ${lesson} -O0 ${sanitize} ${coverage})
+add_simulated(unit "" ${here}/unit/main.cu -O0 ${sanitize} ${coverage})
+add_simulated(contract "" ${here}/contract/main.cu -O0 ${sanitize})
+
+file(GLOB run_sources CONFIGURE_DEPENDS runs/*.cpp)
+add_executable(runs ${run_sources})
+set_target_properties(runs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_definitions(
+  runs PRIVATE ROOT_DIR="${PROJECT_SOURCE_DIR}"
+               BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}" SANITIZE="${sanitize}")
+
+function(add_suite name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(
+    ${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endfunction()
+
+add_suite(contract ${CMAKE_CURRENT_BINARY_DIR}/contract)
+add_suite(unit ${CMAKE_CURRENT_BINARY_DIR}/unit)
+foreach(suite source simulate add sweep short_lessons machines typing failures planted)
+  add_suite(${suite} runs ${suite}.)
+endforeach()
+if(coverage)
+  add_suite(coverage ${CMAKE_COMMAND} -E env GCOV=${GCOV} ${here}/coverage
+            ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
+find_program(PYTHON python3)
+if(PYTHON)
+  add_suite(notebook_is_current ${PYTHON} ${here}/notebook/make.py --check)
+else()
+  message(NOTICE "skipped: whether the notebook is current, which needs python3")
+endif()
+
+if(TARGET multi_gpu)
+  add_executable(real_contract contract/main.cu)
+  add_suite(real_contract real_contract)
+  foreach(suite gpu no_driver)
+    add_suite(real_${suite} runs ${suite}.)
+    set_property(TEST real_${suite} APPEND PROPERTY ENVIRONMENT
+                 MULTI_GPU=$<TARGET_FILE:multi_gpu>)
+  endforeach()
+else()
+  message(NOTICE "skipped: the tests on the real runtime, which need nvcc")
+endif()

@@ -1,0 +1,15 @@
+// The rules of tests/contract.md, as tests. The same source builds with nvcc
+// against the real runtime, and with tests/sim/nvcc against the simulator.
+#include "one_card.h"
+#include "two_cards.h"
+#ifdef SIMULATED_CUDA
+#include "strictness.h"
+#endif
+
+int main(int argc, char** argv) {
+    simulate("");
+#ifdef SIMULATED_CUDA
+    unsetenv("CUDA_VISIBLE_DEVICES");
+#endif
+    return runCases(argc, argv);
+}

@@ -1,0 +1,128 @@
+// Simulator only: the mistakes that hardware may let pass, and the clock.
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include "fixtures.h"
+
+inline bool stops(const std::string& words, const std::function<void()>& mistake) {
+    const Outcome outcome = inChild(mistake);
+    context() = outcome.text;
+    return outcome.code == 4 && outcome.has("RESULT: FAIL | simulator: rule " + words);
+}
+
+TEST(workIsDeferredAndFreshMemoryIsJunk) {
+    const Kit k;
+    OK(cudaMemcpy(k.h, k.d_bulk, kBytes, cudaMemcpyDeviceToHost));
+    CHECK(k.h[0] != 0 && k.h_bulk[0] != 0);
+    std::vector<int> pageable(kCount, 1);
+    OK(cudaMemcpyAsync(pageable.data(), k.d, kBytes, cudaMemcpyDefault, k.stream));
+    fill<<<1, kCount, 0, k.stream>>>(k.h, 9);
+    CHECK(pageable[0] == 1 && k.h[0] != 9);
+    OK(cudaStreamSynchronize(k.stream));
+    CHECK(pageable[0] == 0 && k.hostHolds(9));
+}
+
+TEST(O6_aKernelCannotUsePageableMemory) {
+    const Kit k;
+    std::vector<int> pageable(kCount);
+    fill<<<1, kCount>>>(pageable.data(), 1);
+    CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+}
+
+TEST(O5_theOwnerMustBeCurrent) {
+    CHECK(stops("O5", [] { const Kit first(0), second(1); cudaFree(first.d); }));
+    CHECK(stops("O5", [] { const Kit first(0), second(1); cudaStreamSynchronize(first.stream); }));
+    CHECK(stops("O5", [] { const Kit first(0), second(1); cudaEventDestroy(first.stop); }));
+}
+
+TEST(O7_pointersMustMatchWhatIsSaidOfThem) {
+    CHECK(stops("O7", [] { const Kit k; cudaMemcpy(k.d, k.h, 4, cudaMemcpyDeviceToHost); }));
+    CHECK(stops("O7", [] { const Kit k; cudaMemcpy(k.d, k.d + 1, 8, cudaMemcpyDefault); }));
+    CHECK(stops("O7", [] { const Kit a(0), b(1); cudaMemcpyPeerAsync(a.d, 1, b.d, 0, 4); }));
+    CHECK(stops("O7", [] { const Kit k; std::printf("%d", *k.d); }));
+}
+
+TEST(S1_S3_S5_S8_aMissingWaitStopsEvenIfTheTimingWasKind) {
+    CHECK(stops("S1", [] {
+        const Kit first, second;
+        fill<<<1, kCount, 0, first.stream>>>(first.d, 1);
+        second.keepBusy();
+        copyInts<<<1, kCount, 0, second.stream>>>(second.d, first.d);
+    }));
+    CHECK(stops("S1", [] {
+        const Kit k(0, cudaStreamNonBlocking);
+        cudaMemset(k.d, 0, kBytes);
+        k.download();
+    }));
+    CHECK(stops("S3", [] {
+        const Kit first, second;
+        first.download();
+        second.keepBusy();
+        cudaStreamSynchronize(second.stream);
+        std::printf("%d", *first.h);
+    }));
+    CHECK(stops("S3", [] { const Kit k; k.keepBusy(); *k.h_bulk = 1; }));
+    CHECK(stops("S8", [] { const Kit k; fill<<<1, 1>>>(k.d, 1); cudaFree(k.d); }));
+}
+
+TEST(M3_boundsLifetimesAndLeaks) {
+    CHECK(stops("M3", [] { const Kit k; fill<<<1, kCount + 1>>>(k.d, 1); }));
+    CHECK(stops("M3", [] { const Kit k; fill<<<1, 1>>>(k.d - 1, 1); }));
+    CHECK(stops("M3", [] { const Kit k; cudaFree(k.d); fill<<<1, 1>>>(k.d, 1); }));
+    CHECK(stops("M3", [] { const Kit k; k.h[kCount] = 1; }));
+    CHECK(stops("M3: a leak", [] { cudaStream_t stream = nullptr; cudaStreamCreate(&stream); }));
+    CHECK(stops("M3: a leak", [] { cudaEvent_t event = nullptr; cudaEventCreate(&event); }));
+    const Kit k;
+    CHECK(cudaMemcpy(k.d, k.h, kBytes + 1, cudaMemcpyDefault) == cudaErrorInvalidValue);
+}
+
+TEST(M3_aRepeatOfALargeLaunchStillNeedsItsMemory) {
+    CHECK(stops("M3", [] {
+        const Kit k;
+        auto* x = reinterpret_cast<int*>(k.d_bulk);
+        fill<<<2048, 32>>>(x, 1);
+        cudaDeviceSynchronize();
+        cudaFree(x);
+        fill<<<2048, 32>>>(x, 1);
+    }));
+}
+
+TEST(M5_M6_M7_managedMemory) {
+    simulate("managed=basic");
+    int* x = nullptr;
+    CHECK(cudaMallocManaged(&x, 0) == cudaErrorInvalidValue);
+    OK(cudaMallocManaged(&x, kBytes));
+    CHECK(cudaMemPrefetchAsync(x, kBytes, 0) == cudaErrorInvalidDevice);
+    CHECK(stops("M6", [x] { fill<<<1, 1>>>(x, 1); x[9] = 1; }));
+    OK(cudaFree(x));
+}
+
+// By the host's clock, for 1.7 GB up from each kit at once.
+inline double uploadGBs(const std::vector<const Kit*>& kits) {
+    const auto began = std::chrono::steady_clock::now();
+    for (const Kit* k : kits) {
+        k->keepBusy();
+        OK(cudaEventRecord(k->stop, k->stream));
+    }
+    for (const Kit* k : kits) {
+        OK(cudaEventSynchronize(k->stop));
+    }
+    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - began;
+    return double(kits.size() * 200 * Kit::kBulk) / took.count();
+}
+
+TEST(linksAndTheHostLimitTransfers) {
+    simulate("gpus=T4,T4,T4 link=12,12,2 host=16");
+    const Kit first(0), again(0), second(1), narrow(2);
+    CHECK_NEAR(uploadGBs({&first}), 12, 0.1);
+    CHECK_NEAR(uploadGBs({&first, &again}), 12, 0.1);
+    CHECK_NEAR(uploadGBs({&first, &second}), 16, 0.1);
+    // What the narrow link cannot use goes to the others: 7 GB/s each.
+    float ms = 0;
+    OK(cudaEventRecord(first.start, first.stream));
+    uploadGBs({&first, &second, &narrow});
+    OK(cudaEventElapsedTime(&ms, first.start, first.stop));
+    CHECK_NEAR(200 * Kit::kBulk / 1e6 / ms, 7, 0.1);
+}

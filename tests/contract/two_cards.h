@@ -1,0 +1,80 @@
+// The rules that take two GPUs to confirm.
+#pragma once
+
+#include "fixtures.h"
+
+inline bool offers(int device, int peer) {
+    int can = 0;
+    OK(cudaDeviceCanAccessPeer(&can, device, peer));
+    return can != 0;
+}
+
+TEST(O1_O3_aLaunchNeedsItsOwnDevicesStreamAndACopyDoesNot) {
+    const Kit first(0), second(1);
+    fill<<<1, kCount, 0, first.stream>>>(first.d, 1);
+    CHECK(cudaGetLastError() == cudaErrorInvalidResourceHandle);
+    CHECK(first.deviceHolds(0));
+}
+
+TEST(O4_eventsDoNotCross) {
+    const Kit first(0), second(1);
+    float ms = 0;
+    CHECK(cudaEventRecord(first.start, second.stream) == cudaErrorInvalidResourceHandle);
+    CHECK(first.deviceHolds(0) && second.deviceHolds(0));
+    CHECK(cudaEventElapsedTime(&ms, first.stop, second.stop) == cudaErrorInvalidResourceHandle);
+}
+
+TEST(O5_S7_P7_oneDeviceWaitsForAnother) {
+    const Kit second(1), first(0);
+    first.keepBusy();
+    fill<<<1, kCount, 0, first.stream>>>(first.d, 2);
+    OK(cudaMemcpyPeerAsync(second.d, 1, first.d, 0, kBytes, first.stream));
+    OK(cudaEventRecord(first.stop, first.stream));
+    OK(cudaSetDevice(1));
+    OK(cudaStreamWaitEvent(second.stream, first.stop));
+    CHECK(second.deviceHolds(2));
+}
+
+TEST(S1_aDeviceSynchronizeCoversOneDevice) {
+    const Kit first(0), second(1);
+    first.keepBusy();
+    OK(cudaEventRecord(first.stop, first.stream));
+    OK(cudaDeviceSynchronize());
+    CHECK(cudaEventQuery(first.stop) == cudaErrorNotReady);
+}
+
+TEST(S6_aBlockingPeerCopyIsOrderedOnBothDevices) {
+    const Kit second(1), first(0);
+    first.keepBusy();
+    fill<<<1, kCount, 0, first.stream>>>(first.d, 3);
+    OK(cudaMemcpyPeer(second.d, 1, first.d, 0, kBytes));
+    CHECK(second.deviceHolds(3));
+}
+
+TEST(O6_P3_P4_peerAccessIsOneWay) {
+    simulate("peer=yes");
+    const Kit first(0), second(1);
+    if (!offers(1, 0)) {
+        skip("no peer access");
+    }
+    CHECK(cudaDeviceDisablePeerAccess(0) == cudaErrorPeerAccessNotEnabled);
+    CHECK(cudaDeviceEnablePeerAccess(0, 1) == cudaErrorInvalidValue);
+    OK(cudaDeviceEnablePeerAccess(0, 0));
+    CHECK(cudaDeviceEnablePeerAccess(0, 0) == cudaErrorPeerAccessAlreadyEnabled);
+    fill<<<1, kCount, 0, second.stream>>>(first.d, 4);
+    OK(cudaStreamSynchronize(second.stream));
+    CHECK(first.deviceHolds(4));
+    OK(cudaSetDevice(0));
+    fill<<<1, kCount, 0, first.stream>>>(second.d, 5);
+    CHECK(cudaStreamSynchronize(first.stream) == cudaErrorIllegalAddress);
+}
+
+TEST(P1_P5_whatIsNotOfferedCannotBeEnabled) {
+    simulate("peer=0-1");
+    const Kit second(1);
+    if (offers(1, 0)) {
+        skip("peer access is offered");
+    }
+    const cudaError_t error = cudaDeviceEnablePeerAccess(0, 0);
+    CHECK(error == cudaErrorInvalidDevice || error == cudaErrorPeerAccessUnsupported);
+}

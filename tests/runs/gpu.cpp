@@ -1,0 +1,59 @@
+// The nvcc build, on whatever this machine really has. None of it uses managed
+// memory. MULTI_GPU names the program.
+#include "transcript.h"
+
+namespace {
+
+Transcript real(const std::string& arguments, const std::string& environment = "") {
+    const char* program = std::getenv("MULTI_GPU");
+    if (program == nullptr) {
+        skip("no nvcc build");
+    }
+    context() = environment + " " + quoted(program) + " " + arguments;
+    return readTranscript(shell(context()));
+}
+
+void needGpu() {
+    if (!real("devices").has("\ndevice 0:")) {
+        skip("no GPU");
+    }
+}
+
+}  // namespace
+
+// A suite of its own, so that ctest shows the rest as skipped without a GPU.
+static const bool kNoDriverAdded = addCase("no_driver", "itSaysSo", [] {
+    const Transcript t = real("--n 9");
+    if (!t.has("driver none")) {
+        skip("there is a driver");
+    }
+    CHECK(t.code == 3 && t.says("no NVIDIA driver") && t.says("accelerator"));
+});
+
+TEST(theAddIsExactForAnySplit) {
+    needGpu();
+    for (const char* arguments : {"", "--devices 0,0", "--devices 0,0,0", "--weight 0", "--weight 0.37", "--weight 1"}) {
+        CHECK(real(arguments).code == 0);
+    }
+    for (const std::string n : {"1", "2", "3", "1023", "16777216"}) {
+        CHECK(real("--n " + n).code == 0);
+        CHECK(real("--devices 0,0 --n " + n).code == 0);
+    }
+}
+
+TEST(theShortLessonsPass) {
+    needGpu();
+    for (const char* arguments : {"sweep --n 1e6", "ownership", "devices", "reduce", "reduce --devices 0,0,0 --n 100003",
+                                  "streams", "streams --n 1", "memory", "memory --n 1"}) {
+        CHECK(real(arguments).code == 0);
+    }
+}
+
+TEST(aStaleVariableOrAHugeNGetsItsMessage) {
+    needGpu();
+    const auto refuses = [](const Transcript& t, const std::string& words) { return t.code == 3 && t.says(words); };
+    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=99"), "cudaErrorNoDevice (100)"));
+    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES="), "cudaErrorNoDevice (100)"));
+    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=0,0"), "cudaErrorInvalidDevice (101)"));
+    CHECK(refuses(real("--n 1e11"), "MiB free. Use a smaller --n"));
+}

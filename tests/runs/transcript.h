@@ -1,0 +1,41 @@
+// Runs a build of the lesson, and reads its transcript.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "../support/check.h"
+
+struct Transcript : Outcome {
+    std::vector<std::string> lines;
+
+    // Whether these words appear, wherever the lines were wrapped.
+    bool says(const std::string& words) const;
+    // The index of the first line from `from` on that begins so. It must exist.
+    size_t find(const std::string& label, size_t from = 0) const;
+    // What follows the label on that line, and the numbers in that.
+    std::string after(const std::string& label, size_t from = 0) const;
+    std::vector<double> numbers(const std::string& label, size_t from = 0) const;
+    double ms(const std::string& label, size_t from = 0) const { return numbers(label, from).at(0); }
+    std::string prediction(int number) const;
+    const std::string& result() const { return lines.back(); }
+};
+
+// The builds that CMake makes. kChecked has the sanitizers and gcov.
+extern const std::string kRoot, kChecked, kCuda13, kFast;
+
+// Checks that the run ends on one RESULT line that agrees with its exit code,
+// and that all before it is ASCII within 80 columns.
+Transcript readTranscript(const Outcome& outcome);
+
+// `arguments` and `environment` are shell words.
+Transcript run(const std::string& machine, const std::string& arguments, const std::string& program = kChecked, const std::string& environment = "");
+Transcript pass(const std::string& machine, const std::string& arguments, const std::string& program = kChecked, const std::string& environment = "");
+
+// Checks the arithmetic of a split row and of the rows under it.
+void checkSplitRows(const Transcript& t, const std::string& label, const std::vector<double>& counts, double baselineMs, double bytesEach = 12);
+void checkRate(const std::vector<double>& row, double bytes);
+void checkRatio(const std::vector<double>& row, double baselineMs);
+
+// The counts on the `shard K:` lines.
+std::vector<double> shardCounts(const Transcript& t);
