@@ -880,7 +880,7 @@ void printWeight(const Job& job, int w, const Timing& t, double fullMs) {
     }
 }
 
-// Steps by 0.1, then keeps halving the step in which shard 0 became the
+// Steps by 0.1, then by 0.01 across the step in which shard 0 became the
 // slowest. Returns 0.50's best rival: the one whose slowest shard was fastest.
 int searchWeights(const Job& job, Split& split, const Method& m) {
     ByWeight seen;
@@ -896,10 +896,8 @@ int searchWeights(const Job& job, Split& split, const Method& m) {
     for (int w = 0; w <= 100; w += 10)
         low = firstIsSlowest(w) ? low : w;
     say("closer to the crossing:");
-    for (int high = low + 10; high - low > 1;) {
-        const int middle = (low + high) / 2;
-        (firstIsSlowest(middle) ? high : low) = middle;
-    }
+    for (int w = low + 1; w < low + 10; w++)
+        firstIsSlowest(w);
     return best;
 }
 

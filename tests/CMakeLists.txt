@@ -32,7 +32,7 @@ function(add_simulated name machine source)
   add_custom_target(build_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
 endfunction()
 
-add_simulated(lesson_checked "" ${lesson} -Og ${sanitize} ${coverage})
+add_simulated(lesson_checked "" ${lesson} -Og -fno-inline ${sanitize} ${coverage})
 add_simulated(lesson_fast "" ${lesson} -O2)
 add_simulated(lesson_cuda13 runtime=13.0 ${lesson} -O0 ${sanitize} ${coverage})
 add_simulated(unit "" ${here}/unit/main.cu -O0 ${sanitize} ${coverage})

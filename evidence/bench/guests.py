@@ -43,7 +43,10 @@ def from_torch(torch: Any) -> list[Contender]:
         torch.add(a, b, out=c)
         host_c.copy_(c, non_blocking=True)
 
-    return [Contender("PyTorch", True, kernel), Contender("PyTorch", False, with_copies)]
+    return [
+        Contender("PyTorch", True, kernel),
+        Contender("PyTorch", False, with_copies),
+    ]
 
 
 def from_cupy(cupy: Any) -> list[Contender]:

@@ -11,7 +11,8 @@ constexpr int kRounds = 21;
 // untimed run, then `batch` runs between two events. The untimed run leaves the
 // cache as the method itself would, and lets the host get ahead of the card, so
 // that Python's launch overhead does not count against a peer.
-inline Results race(const string& title, const Shard& s, const Methods& methods, double bytes, int batch) {
+inline Results race(const string& title, const Shard& s, const Methods& methods,
+                    double bytes, int batch) {
     std::map<string, Times> times;
     for (size_t round = 0; round < kRounds; round++) {
         for (size_t k = 0; k < methods.size(); k++) {
@@ -46,13 +47,15 @@ inline double fastest(const Results& results, const std::set<string>& names) {
 struct Bars {
     int missed = 0;
 
-    void judge(const char* what, double ratio, double low, double high = HUGE_VAL) {
+    void judge(const char* what, double ratio, double low,
+               double high = HUGE_VAL) {
         if (std::isnan(ratio)) {
             notRun(string("bar: ") + what, "not installed");
             return;
         }
         const bool met = ratio >= low && ratio <= high;
         missed += int(!met);
-        std::printf("bar: %-41s%11.3f  against %.2f: %s\n", what, ratio, low, met ? "met" : "MISSED");
+        std::printf("bar: %-41s%11.3f  against %.2f: %s\n", what, ratio, low,
+                    met ? "met" : "MISSED");
     }
 };

@@ -40,7 +40,8 @@ inline void needGpus(int wanted) {
 
 // A stream, two events and some memory, all made on one device.
 struct Kit {
-    explicit Kit(int id = 0, unsigned streamFlags = cudaStreamDefault) : device(id) {
+    explicit Kit(int id = 0, unsigned streamFlags = cudaStreamDefault)
+        : device(id) {
         needGpus(id + 1);
         OK(cudaSetDevice(device));
         OK(cudaStreamCreateWithFlags(&stream, streamFlags));
@@ -73,13 +74,18 @@ struct Kit {
     // Queues enough that the stream is still busy when the next call is made.
     void keepBusy() const {
         for (int k = 0; k < 200; k++) {
-            OK(cudaMemcpyAsync(d_bulk, h_bulk, kBulk, cudaMemcpyHostToDevice, stream));
+            OK(cudaMemcpyAsync(d_bulk, h_bulk, kBulk, cudaMemcpyHostToDevice,
+                               stream));
         }
     }
 
-    void download() const { OK(cudaMemcpyAsync(h, d, kBytes, cudaMemcpyDeviceToHost, stream)); }
+    void download() const {
+        OK(cudaMemcpyAsync(h, d, kBytes, cudaMemcpyDeviceToHost, stream));
+    }
 
-    bool hostHolds(int value) const { return std::count(h, h + kCount, value) == kCount; }
+    bool hostHolds(int value) const {
+        return std::count(h, h + kCount, value) == kCount;
+    }
 
     bool deviceHolds(int value) const {
         download();

@@ -83,8 +83,10 @@ TEST(S10_S11_elapsedTimeNeedsTwoRecordedTimingEvents) {
     OK(cudaEventRecord(k.start, k.stream));
     OK(cudaEventRecord(untimed, k.stream));
     OK(cudaStreamSynchronize(k.stream));
-    CHECK(cudaEventElapsedTime(&ms, k.start, k.stop) == cudaErrorInvalidResourceHandle);
-    CHECK(cudaEventElapsedTime(&ms, k.start, untimed) == cudaErrorInvalidResourceHandle);
+    CHECK(cudaEventElapsedTime(&ms, k.start, k.stop) ==
+          cudaErrorInvalidResourceHandle);
+    CHECK(cudaEventElapsedTime(&ms, k.start, untimed) ==
+          cudaErrorInvalidResourceHandle);
     OK(cudaEventDestroy(untimed));
 }
 
@@ -100,7 +102,8 @@ TEST(P2_P8_aDeviceIsNotItsOwnPeerButCopiesToItself) {
     const Kit first, second;
     int can = -1;
     OK(cudaDeviceCanAccessPeer(&can, 0, 0));
-    CHECK(can == 0 && cudaDeviceCanAccessPeer(&can, 0, 99) == cudaErrorInvalidDevice);
+    CHECK(can == 0 &&
+          cudaDeviceCanAccessPeer(&can, 0, 99) == cudaErrorInvalidDevice);
     fill<<<1, kCount, 0, second.stream>>>(first.d, 6);
     OK(cudaMemcpyPeerAsync(second.d, 0, first.d, 0, kBytes, second.stream));
     CHECK(second.deviceHolds(6));
@@ -111,7 +114,8 @@ TEST(E2_L1_L3_L4_aRefusedLaunchShowsAtOnceAndPasses) {
     for (const dim3 shape : {dim3(0, 1), dim3(1, 1025)}) {
         fill<<<shape.x, shape.y, 0, k.stream>>>(k.d, 1);
         const cudaError_t error = cudaGetLastError();
-        CHECK(error == cudaErrorInvalidValue || error == cudaErrorInvalidConfiguration);
+        CHECK(error == cudaErrorInvalidValue ||
+              error == cudaErrorInvalidConfiguration);
     }
     CHECK(k.deviceHolds(0));
 }
@@ -162,11 +166,12 @@ TEST(D3_E7_theVisibleListEndsAtItsFirstBadEntry) {
     }
     const auto answer = [](const char* list) {
         return context() = inChild([list] {
-            setenv("CUDA_VISIBLE_DEVICES", list, 1);
-            int count = -1;
-            const cudaError_t error = cudaGetDeviceCount(&count);
-            std::printf("%d %d", int(error), count);
-        }).text;
+                               setenv("CUDA_VISIBLE_DEVICES", list, 1);
+                               int count = -1;
+                               const cudaError_t error =
+                                   cudaGetDeviceCount(&count);
+                               std::printf("%d %d", int(error), count);
+                           }).text;
     };
     for (const char* list : {"", "99", "-1", "99,0", "abc"}) {
         CHECK(answer(list) == "100 -1");
@@ -195,5 +200,6 @@ TEST(L5_barriersAtomicsAndBlockReduce) {
     k.download();
     totals.download();
     OK(cudaDeviceSynchronize());
-    CHECK(k.h[0] == 6 * 255 && k.h[200] == 6 * 55 && totals.h[0] == 6 * 255 * 128);
+    CHECK(k.h[0] == 6 * 255 && k.h[200] == 6 * 55 &&
+          totals.h[0] == 6 * 255 * 128);
 }

@@ -6,10 +6,12 @@
 
 #include "fixtures.h"
 
-inline bool stops(const std::string& words, const std::function<void()>& mistake) {
+inline bool stops(const std::string& words,
+                  const std::function<void()>& mistake) {
     const Outcome outcome = inChild(mistake);
     context() = outcome.text;
-    return outcome.code == 4 && outcome.has("RESULT: FAIL | simulator: rule " + words);
+    return outcome.code == 4 &&
+           outcome.has("RESULT: FAIL | simulator: rule " + words);
 }
 
 TEST(workIsDeferredAndFreshMemoryIsJunk) {
@@ -17,7 +19,8 @@ TEST(workIsDeferredAndFreshMemoryIsJunk) {
     OK(cudaMemcpy(k.h, k.d_bulk, kBytes, cudaMemcpyDeviceToHost));
     CHECK(k.h[0] != 0 && k.h_bulk[0] != 0);
     std::vector<int> pageable(kCount, 1);
-    OK(cudaMemcpyAsync(pageable.data(), k.d, kBytes, cudaMemcpyDefault, k.stream));
+    OK(cudaMemcpyAsync(pageable.data(), k.d, kBytes, cudaMemcpyDefault,
+                       k.stream));
     fill<<<1, kCount, 0, k.stream>>>(k.h, 9);
     CHECK(pageable[0] == 1 && k.h[0] != 9);
     OK(cudaStreamSynchronize(k.stream));
@@ -32,16 +35,37 @@ TEST(O6_aKernelCannotUsePageableMemory) {
 }
 
 TEST(O5_theOwnerMustBeCurrent) {
-    CHECK(stops("O5", [] { const Kit first(0), second(1); cudaFree(first.d); }));
-    CHECK(stops("O5", [] { const Kit first(0), second(1); cudaStreamSynchronize(first.stream); }));
-    CHECK(stops("O5", [] { const Kit first(0), second(1); cudaEventDestroy(first.stop); }));
+    CHECK(stops("O5", [] {
+        const Kit first(0), second(1);
+        cudaFree(first.d);
+    }));
+    CHECK(stops("O5", [] {
+        const Kit first(0), second(1);
+        cudaStreamSynchronize(first.stream);
+    }));
+    CHECK(stops("O5", [] {
+        const Kit first(0), second(1);
+        cudaEventDestroy(first.stop);
+    }));
 }
 
 TEST(O7_pointersMustMatchWhatIsSaidOfThem) {
-    CHECK(stops("O7", [] { const Kit k; cudaMemcpy(k.d, k.h, 4, cudaMemcpyDeviceToHost); }));
-    CHECK(stops("O7", [] { const Kit k; cudaMemcpy(k.d, k.d + 1, 8, cudaMemcpyDefault); }));
-    CHECK(stops("O7", [] { const Kit a(0), b(1); cudaMemcpyPeerAsync(a.d, 1, b.d, 0, 4); }));
-    CHECK(stops("O7", [] { const Kit k; std::printf("%d", *k.d); }));
+    CHECK(stops("O7", [] {
+        const Kit k;
+        cudaMemcpy(k.d, k.h, 4, cudaMemcpyDeviceToHost);
+    }));
+    CHECK(stops("O7", [] {
+        const Kit k;
+        cudaMemcpy(k.d, k.d + 1, 8, cudaMemcpyDefault);
+    }));
+    CHECK(stops("O7", [] {
+        const Kit a(0), b(1);
+        cudaMemcpyPeerAsync(a.d, 1, b.d, 0, 4);
+    }));
+    CHECK(stops("O7", [] {
+        const Kit k;
+        std::printf("%d", *k.d);
+    }));
 }
 
 TEST(S1_S3_S5_S8_aMissingWaitStopsEvenIfTheTimingWasKind) {
@@ -63,19 +87,47 @@ TEST(S1_S3_S5_S8_aMissingWaitStopsEvenIfTheTimingWasKind) {
         cudaStreamSynchronize(second.stream);
         std::printf("%d", *first.h);
     }));
-    CHECK(stops("S3", [] { const Kit k; k.keepBusy(); *k.h_bulk = 1; }));
-    CHECK(stops("S8", [] { const Kit k; fill<<<1, 1>>>(k.d, 1); cudaFree(k.d); }));
+    CHECK(stops("S3", [] {
+        const Kit k;
+        k.keepBusy();
+        *k.h_bulk = 1;
+    }));
+    CHECK(stops("S8", [] {
+        const Kit k;
+        fill<<<1, 1>>>(k.d, 1);
+        cudaFree(k.d);
+    }));
 }
 
 TEST(M3_boundsLifetimesAndLeaks) {
-    CHECK(stops("M3", [] { const Kit k; fill<<<1, kCount + 1>>>(k.d, 1); }));
-    CHECK(stops("M3", [] { const Kit k; fill<<<1, 1>>>(k.d - 1, 1); }));
-    CHECK(stops("M3", [] { const Kit k; cudaFree(k.d); fill<<<1, 1>>>(k.d, 1); }));
-    CHECK(stops("M3", [] { const Kit k; k.h[kCount] = 1; }));
-    CHECK(stops("M3: a leak", [] { cudaStream_t stream = nullptr; cudaStreamCreate(&stream); }));
-    CHECK(stops("M3: a leak", [] { cudaEvent_t event = nullptr; cudaEventCreate(&event); }));
+    CHECK(stops("M3", [] {
+        const Kit k;
+        fill<<<1, kCount + 1>>>(k.d, 1);
+    }));
+    CHECK(stops("M3", [] {
+        const Kit k;
+        fill<<<1, 1>>>(k.d - 1, 1);
+    }));
+    CHECK(stops("M3", [] {
+        const Kit k;
+        cudaFree(k.d);
+        fill<<<1, 1>>>(k.d, 1);
+    }));
+    CHECK(stops("M3", [] {
+        const Kit k;
+        k.h[kCount] = 1;
+    }));
+    CHECK(stops("M3: a leak", [] {
+        cudaStream_t stream = nullptr;
+        cudaStreamCreate(&stream);
+    }));
+    CHECK(stops("M3: a leak", [] {
+        cudaEvent_t event = nullptr;
+        cudaEventCreate(&event);
+    }));
     const Kit k;
-    CHECK(cudaMemcpy(k.d, k.h, kBytes + 1, cudaMemcpyDefault) == cudaErrorInvalidValue);
+    CHECK(cudaMemcpy(k.d, k.h, kBytes + 1, cudaMemcpyDefault) ==
+          cudaErrorInvalidValue);
 }
 
 TEST(M3_aRepeatOfALargeLaunchStillNeedsItsMemory) {
@@ -95,7 +147,10 @@ TEST(M5_M6_M7_managedMemory) {
     CHECK(cudaMallocManaged(&x, 0) == cudaErrorInvalidValue);
     OK(cudaMallocManaged(&x, kBytes));
     CHECK(cudaMemPrefetchAsync(x, kBytes, 0) == cudaErrorInvalidDevice);
-    CHECK(stops("M6", [x] { fill<<<1, 1>>>(x, 1); x[9] = 1; }));
+    CHECK(stops("M6", [x] {
+        fill<<<1, 1>>>(x, 1);
+        x[9] = 1;
+    }));
     OK(cudaFree(x));
 }
 
@@ -109,7 +164,8 @@ inline double uploadGBs(const std::vector<const Kit*>& kits) {
     for (const Kit* k : kits) {
         OK(cudaEventSynchronize(k->stop));
     }
-    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - began;
+    const std::chrono::duration<double, std::nano> took =
+        std::chrono::steady_clock::now() - began;
     return double(kits.size() * 200 * Kit::kBulk) / took.count();
 }
 

@@ -19,9 +19,11 @@ TEST(O1_O3_aLaunchNeedsItsOwnDevicesStreamAndACopyDoesNot) {
 TEST(O4_eventsDoNotCross) {
     const Kit first(0), second(1);
     float ms = 0;
-    CHECK(cudaEventRecord(first.start, second.stream) == cudaErrorInvalidResourceHandle);
+    CHECK(cudaEventRecord(first.start, second.stream) ==
+          cudaErrorInvalidResourceHandle);
     CHECK(first.deviceHolds(0) && second.deviceHolds(0));
-    CHECK(cudaEventElapsedTime(&ms, first.stop, second.stop) == cudaErrorInvalidResourceHandle);
+    CHECK(cudaEventElapsedTime(&ms, first.stop, second.stop) ==
+          cudaErrorInvalidResourceHandle);
 }
 
 TEST(O5_S7_P7_oneDeviceWaitsForAnother) {
@@ -60,7 +62,8 @@ TEST(O6_P3_P4_peerAccessIsOneWay) {
     CHECK(cudaDeviceDisablePeerAccess(0) == cudaErrorPeerAccessNotEnabled);
     CHECK(cudaDeviceEnablePeerAccess(0, 1) == cudaErrorInvalidValue);
     OK(cudaDeviceEnablePeerAccess(0, 0));
-    CHECK(cudaDeviceEnablePeerAccess(0, 0) == cudaErrorPeerAccessAlreadyEnabled);
+    CHECK(cudaDeviceEnablePeerAccess(0, 0) ==
+          cudaErrorPeerAccessAlreadyEnabled);
     fill<<<1, kCount, 0, second.stream>>>(first.d, 4);
     OK(cudaStreamSynchronize(second.stream));
     CHECK(first.deviceHolds(4));
@@ -76,5 +79,6 @@ TEST(P1_P5_whatIsNotOfferedCannotBeEnabled) {
         skip("peer access is offered");
     }
     const cudaError_t error = cudaDeviceEnablePeerAccess(0, 0);
-    CHECK(error == cudaErrorInvalidDevice || error == cudaErrorPeerAccessUnsupported);
+    CHECK(error == cudaErrorInvalidDevice ||
+          error == cudaErrorPeerAccessUnsupported);
 }

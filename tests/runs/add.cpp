@@ -14,18 +14,24 @@ void checkTables(const Transcript& t, double n) {
         CHECK(whole.at(2) == 1);
         checkSplitRows(t, "split, " + how, counts, whole[0]);
     }
-    for (const std::string how : {"kernel only", "overlapped copies", "zero copy"}) {
+    for (const std::string how :
+         {"kernel only", "overlapped copies", "zero copy"}) {
         checkRate(t.numbers("tuned, " + how), 12 * n);
-        checkRatio(t.numbers("tuned, " + how), t.ms(how == "kernel only" ? "split, kernel only" : "split, with copies"));
+        checkRatio(t.numbers("tuned, " + how),
+                   t.ms(how == "kernel only" ? "split, kernel only"
+                                             : "split, with copies"));
     }
 }
 
-void checkRoutes(const Transcript& t, const std::string& from, const std::string& to) {
+void checkRoutes(const Transcript& t, const std::string& from,
+                 const std::string& to) {
     const std::string down = "leg 1: device " + from + " to pinned host";
     const std::string up = "leg 2: pinned host to device " + to;
-    CHECK(t.has("\nRoute, 32 MiB from device " + from + " to device " + to + " "));
+    CHECK(t.has("\nRoute, 32 MiB from device " + from + " to device " + to +
+                " "));
     CHECK_NEAR(t.ms("staged total"), t.ms(down) + t.ms(up), 0.0016);
-    for (const std::string& row : {down, up, std::string("staged total"), std::string("cudaMemcpyPeer, access off")}) {
+    for (const std::string& row : {down, up, std::string("staged total"),
+                                   std::string("cudaMemcpyPeer, access off")}) {
         checkRate(t.numbers(row), kRouteBytes);
     }
 }
@@ -45,14 +51,16 @@ TEST(theDefaultRunOnTwoCards) {
     CHECK_NEAR(t.ms("whole array, kernel only"), 0.785, 0.02 * 0.785);
     CHECK_NEAR(t.ms("whole array, with copies"), 16.789, 0.02 * 16.789);
     CHECK(t.ms("tuned, overlapped copies") < 0.75 * t.ms("split, with copies"));
-    CHECK(t.has("\ndevice 1: Simulated T4 at 00:05, compute 7.5, 15 GiB, peak 320 GB/s\npath: split, 2 GPUs\n"));
+    CHECK(t.has("\ndevice 1: Simulated T4 at 00:05, compute 7.5, 15 GiB, peak "
+                "320 GB/s\npath: split, 2 GPUs\n"));
     CHECK(accessOn(t) == "not run: no peer access");
     for (int k = 1; k <= 4; k++) {
         CHECK(t.prediction(k) == "held");
     }
     CHECK(t.prediction(5) == "pending");
     CHECK(t.lines.size() <= 52);
-    CHECK(t.result() == "RESULT: PASS | add | split | 2 x Simulated T4 | n 16777827 | equal shares | peer no");
+    CHECK(t.result() == "RESULT: PASS | add | split | 2 x Simulated T4 | n "
+                        "16777827 | equal shares | peer no");
 }
 
 TEST(oneCardFallsBack) {
@@ -60,19 +68,26 @@ TEST(oneCardFallsBack) {
     checkTables(t, 10007);
     CHECK(t.says("path: fallback, one GPU is visible") && t.says("T4 x2"));
     CHECK(t.has("cudaDeviceCanAccessPeer\n  not run: one GPU\n"));
-    for (const char* row : {"leg 1:", "leg 2:", "staged total", "cudaMemcpyPeer, access off", "cudaMemcpyPeer, access on"}) {
+    for (const char* row :
+         {"leg 1:", "leg 2:", "staged total", "cudaMemcpyPeer, access off",
+          "cudaMemcpyPeer, access on"}) {
         CHECK(t.after(row).find("not run: one GPU") != std::string::npos);
     }
-    CHECK(t.prediction(1) == "held (one GPU)" && t.prediction(3) == "held (one GPU)");
-    CHECK(t.prediction(2) == "pending" && t.prediction(4) == "pending" && t.prediction(5) == "pending");
-    CHECK(t.result().rfind("RESULT: PASS | add | fallback | 1 x Simulated T4 | n 10007", 0) == 0);
+    CHECK(t.prediction(1) == "held (one GPU)" &&
+          t.prediction(3) == "held (one GPU)");
+    CHECK(t.prediction(2) == "pending" && t.prediction(4) == "pending" &&
+          t.prediction(5) == "pending");
+    CHECK(t.result().rfind(
+              "RESULT: PASS | add | fallback | 1 x Simulated T4 | n 10007",
+              0) == 0);
 }
 
 TEST(peerAccessBothWays) {
     const Transcript t = pass("peer=yes", "--n 10007");
     checkRoutes(t, "0", "1");
     checkRate(t.numbers("cudaMemcpyPeer, access on"), kRouteBytes);
-    CHECK(t.find("(enabling peer access both") + 1 == t.find("cudaMemcpyPeer, access on"));
+    CHECK(t.find("(enabling peer access both") + 1 ==
+          t.find("cudaMemcpyPeer, access on"));
     CHECK(t.says("--no-peer"));
     CHECK(t.prediction(5) == "held" && t.says("| peer yes"));
     // Too small an n to settle these.
@@ -82,8 +97,10 @@ TEST(peerAccessBothWays) {
 TEST(peerAccessOneWay) {
     for (const std::string pair : {"0-1", "1-0"}) {
         const Transcript t = pass("peer=" + pair, "--n 1023");
-        CHECK(t.after("  device 0 -> device 1:") == (pair == "0-1" ? "yes" : "no"));
-        CHECK(t.after("  device 1 -> device 0:") == (pair == "1-0" ? "yes" : "no"));
+        CHECK(t.after("  device 0 -> device 1:") ==
+              (pair == "0-1" ? "yes" : "no"));
+        CHECK(t.after("  device 1 -> device 0:") ==
+              (pair == "1-0" ? "yes" : "no"));
         checkRate(t.numbers("cudaMemcpyPeer, access on"), kRouteBytes);
         CHECK(t.says("one way only") && t.says("| peer one way"));
         CHECK(t.prediction(5) == "pending");
@@ -91,19 +108,26 @@ TEST(peerAccessOneWay) {
 }
 
 TEST(threeUnlikeCards) {
-    const Transcript t = pass("gpus=T4,H100,T4 speed=1,1,0.25 peer=0-1,2-1", "--n 100001 --weight 0.2");
+    const Transcript t = pass("gpus=T4,H100,T4 speed=1,1,0.25 peer=0-1,2-1",
+                              "--n 100001 --weight 0.2");
     CHECK(shardCounts(t) == std::vector<double>({20000, 40001, 40000}));
     checkTables(t, 100001);
-    CHECK(t.ms("split, kernel only") == t.ms("  device 2", t.find("split, kernel only")));
-    CHECK(t.after("  device 2 -> device 1:") == "yes" && t.after("  device 1 -> device 2:") == "no");
-    CHECK(t.says("| 1 x Simulated H100 + 2 x Simulated T4 | n 100001 | weight 0.2 |"));
+    CHECK(t.ms("split, kernel only") ==
+          t.ms("  device 2", t.find("split, kernel only")));
+    CHECK(t.after("  device 2 -> device 1:") == "yes" &&
+          t.after("  device 1 -> device 2:") == "no");
+    CHECK(t.says(
+        "| 1 x Simulated H100 + 2 x Simulated T4 | n 100001 | weight 0.2 |"));
 }
 
 TEST(eightCards) {
-    const Transcript t = pass("gpus=T4,T4,T4,T4,T4,T4,T4,T4 peer=yes", "--n 20005");
-    CHECK(shardCounts(t) == std::vector<double>({2501, 2501, 2501, 2501, 2501, 2500, 2500, 2500}));
+    const Transcript t =
+        pass("gpus=T4,T4,T4,T4,T4,T4,T4,T4 peer=yes", "--n 20005");
+    CHECK(shardCounts(t) == std::vector<double>({2501, 2501, 2501, 2501, 2501,
+                                                 2500, 2500, 2500}));
     checkTables(t, 20005);
-    CHECK(t.find("  device 7 -> device 6: yes") == t.find("  device 0 -> device 1") + 55);
+    CHECK(t.find("  device 7 -> device 6: yes") ==
+          t.find("  device 0 -> device 1") + 55);
     CHECK(t.says("path: split, 8 GPUs"));
 }
 
@@ -119,10 +143,12 @@ TEST(devicesInReverse) {
 
 TEST(oneCardRehearses) {
     for (const char* arguments : {"--devices 0,0,0", "--weight 0.37"}) {
-        const Transcript t = pass("gpus=T4", std::string("--n 10007 ") + arguments);
+        const Transcript t =
+            pass("gpus=T4", std::string("--n 10007 ") + arguments);
         checkTables(t, 10007);
         checkRoutes(t, "0", "0");
-        CHECK(t.says("path: rehearsal") && t.has("\n  shard 1 ") && !t.has("\n  device 0 "));
+        CHECK(t.says("path: rehearsal") && t.has("\n  shard 1 ") &&
+              !t.has("\n  device 0 "));
         CHECK(accessOn(t) == "not run: one GPU");
         for (int k = 2; k <= 5; k++) {
             CHECK(t.prediction(k) == "pending");
@@ -132,7 +158,8 @@ TEST(oneCardRehearses) {
 }
 
 TEST(anEmptyShardIsAFallback) {
-    for (const char* arguments : {"--n 1", "--n 1023 --weight 0", "--n 1023 --weight 1"}) {
+    for (const char* arguments :
+         {"--n 1", "--n 1023 --weight 0", "--n 1023 --weight 1"}) {
         const Transcript t = pass("", arguments, kFast);
         checkTables(t, t.numbers("check: all").at(0));
         checkRoutes(t, "0", "1");
@@ -146,7 +173,8 @@ TEST(blockingLaunchesMakeTheCardsTakeTurns) {
     const Transcript t = pass("", "--n 1e6", kFast, "CUDA_LAUNCH_BLOCKING=1");
     CHECK(t.has("\nCUDA_LAUNCH_BLOCKING=1\n"));
     const size_t top = t.find("split, kernel only");
-    CHECK(t.ms("  start to finish", top) > t.ms("  device 0", top) + t.ms("  device 1", top));
+    CHECK(t.ms("  start to finish", top) >
+          t.ms("  device 0", top) + t.ms("  device 1", top));
 }
 
 TEST(aRunIsRepeatable) {

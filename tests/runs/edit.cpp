@@ -29,7 +29,8 @@ std::string editedSource(const Edit& edit) {
     do {
         begin = source.find(" " + edit.function + "(", begin + 1);
         CHECK(begin != std::string::npos);
-    } while (std::string(" /").find(source[source.rfind('\n', begin) + 1]) != std::string::npos);
+    } while (std::string(" /").find(source[source.rfind('\n', begin) + 1]) !=
+             std::string::npos);
     const size_t at = source.find(edit.before, begin);
     CHECK(at < source.find("\n}\n", begin));
     return source.replace(at, edit.before.size(), edit.after);
@@ -37,8 +38,10 @@ std::string editedSource(const Edit& edit) {
 
 Mutant::Mutant(const std::string& source, const std::string& flags) {
     std::ofstream(program + ".cu") << source;
-    const Outcome build = shell(quoted(kRoot + "/tests/sim/nvcc") + " " + (flags.empty() ? SANITIZE " -O0" : flags) +
-                                " -o " + quoted(program) + " " + quoted(program + ".cu"));
+    const Outcome build =
+        shell(quoted(kRoot + "/tests/sim/nvcc") + " " +
+              (flags.empty() ? SANITIZE " -O0" : flags) + " -o " +
+              quoted(program) + " " + quoted(program + ".cu"));
     context() = build.text;
     CHECK(build.code == 0);
 }

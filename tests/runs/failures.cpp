@@ -15,7 +15,8 @@ struct Site {
 
 std::vector<Site> traceSites(const std::string& arguments) {
     const Scratch scratch;
-    pass("peer=yes", arguments, kFast, "SIM_TRACE=" + quoted(scratch.path + "/trace"));
+    pass("peer=yes", arguments, kFast,
+         "SIM_TRACE=" + quoted(scratch.path + "/trace"));
     std::istringstream trace(readFile(scratch.path + "/trace"));
     std::map<std::pair<std::string, int>, std::set<long>> calls;
     std::string name;
@@ -32,28 +33,37 @@ std::vector<Site> traceSites(const std::string& arguments) {
 }
 
 void failAt(const Site& site, long call, const std::string& arguments) {
-    const Transcript t = run("peer=yes fail=" + site.name + ":999:" + std::to_string(call), arguments, kFast);
+    const Transcript t =
+        run("peer=yes fail=" + site.name + ":999:" + std::to_string(call),
+            arguments, kFast);
     const std::string error = "cudaErrorUnknown (999)";
     if (t.code == 0) {
-        CHECK(t.has("not run: " + error) || t.has("answered: " + error + ", a surprise"));
+        CHECK(t.has("not run: " + error) ||
+              t.has("answered: " + error + ", a surprise"));
         return;
     }
     CHECK(t.code == 3);
     const std::string& result = t.result();
-    const bool launch = site.name == "launch" || site.name == "cudaGetLastError";
-    CHECK(result.find(launch ? ": launch " : ": " + site.name + " gave") != std::string::npos);
+    const bool launch =
+        site.name == "launch" || site.name == "cudaGetLastError";
+    CHECK(result.find(launch ? ": launch " : ": " + site.name + " gave") !=
+          std::string::npos);
     CHECK(result.find(error + " on device ") != std::string::npos);
-    CHECK_NEAR(std::stod(result.substr(result.rfind(' '))), site.line, 2);  // the check may trail the call
+    CHECK_NEAR(std::stod(result.substr(result.rfind(' '))), site.line,
+               2);  // the check may trail the call
 }
 
 const bool kLessonsAdded = [] {
-    for (const std::string lesson : {"add", "streams", "sweep", "ownership", "devices", "reduce", "memory", "unified"}) {
+    for (const std::string lesson :
+         {"add", "streams", "sweep", "ownership", "devices", "reduce", "memory",
+          "unified"}) {
         addCase(__FILE__, lesson, [lesson] {
             const std::string arguments = lesson + " --n 1001";
             const std::vector<Site> sites = traceSites(arguments);
             CHECK(sites.size() >= 6);
             for (const Site& site : sites) {
-                for (const long call : std::set{*site.calls.begin(), *site.calls.rbegin()}) {
+                for (const long call :
+                     std::set{*site.calls.begin(), *site.calls.rbegin()}) {
                     failAt(site, call, arguments);
                 }
             }

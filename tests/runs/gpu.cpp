@@ -4,7 +4,8 @@
 
 namespace {
 
-Transcript real(const std::string& arguments, const std::string& environment = "") {
+Transcript real(const std::string& arguments,
+                const std::string& environment = "") {
     const char* program = std::getenv("MULTI_GPU");
     if (program == nullptr) {
         skip("no nvcc build");
@@ -32,7 +33,9 @@ static const bool kNoDriverAdded = addCase("no_driver", "itSaysSo", [] {
 
 TEST(theAddIsExactForAnySplit) {
     needGpu();
-    for (const char* arguments : {"", "--devices 0,0", "--devices 0,0,0", "--weight 0", "--weight 0.37", "--weight 1"}) {
+    for (const char* arguments :
+         {"", "--devices 0,0", "--devices 0,0,0", "--weight 0", "--weight 0.37",
+          "--weight 1"}) {
         CHECK(real(arguments).code == 0);
     }
     for (const std::string n : {"1", "2", "3", "1023", "16777216"}) {
@@ -43,17 +46,24 @@ TEST(theAddIsExactForAnySplit) {
 
 TEST(theShortLessonsPass) {
     needGpu();
-    for (const char* arguments : {"sweep --n 1e6", "ownership", "devices", "reduce", "reduce --devices 0,0,0 --n 100003",
-                                  "streams", "streams --n 1", "memory", "memory --n 1"}) {
+    for (const char* arguments :
+         {"sweep --n 1e6", "ownership", "devices", "reduce",
+          "reduce --devices 0,0,0 --n 100003", "streams", "streams --n 1",
+          "memory", "memory --n 1"}) {
         CHECK(real(arguments).code == 0);
     }
 }
 
 TEST(aStaleVariableOrAHugeNGetsItsMessage) {
     needGpu();
-    const auto refuses = [](const Transcript& t, const std::string& words) { return t.code == 3 && t.says(words); };
-    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=99"), "cudaErrorNoDevice (100)"));
-    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES="), "cudaErrorNoDevice (100)"));
-    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=0,0"), "cudaErrorInvalidDevice (101)"));
+    const auto refuses = [](const Transcript& t, const std::string& words) {
+        return t.code == 3 && t.says(words);
+    };
+    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=99"),
+                  "cudaErrorNoDevice (100)"));
+    CHECK(
+        refuses(real("", "CUDA_VISIBLE_DEVICES="), "cudaErrorNoDevice (100)"));
+    CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=0,0"),
+                  "cudaErrorInvalidDevice (101)"));
     CHECK(refuses(real("--n 1e11"), "MiB free. Use a smaller --n"));
 }

@@ -14,38 +14,148 @@ struct Row {
 };
 
 const Row kRows[] = {
-    {"noDriver", "driver=none", "", "", 3, {"no NVIDIA driver", "accelerator", "driver none"}},
-    {"stubDriver", "fail=cudaGetDeviceCount:34", "", "", 3, {"no NVIDIA driver"}},
-    {"oldDriver", "driver=11.4", "", "", 3, {"supports CUDA 11.4", "needs 12.8"}},
+    {"noDriver",
+     "driver=none",
+     "",
+     "",
+     3,
+     {"no NVIDIA driver", "accelerator", "driver none"}},
+    {"stubDriver",
+     "fail=cudaGetDeviceCount:34",
+     "",
+     "",
+     3,
+     {"no NVIDIA driver"}},
+    {"oldDriver",
+     "driver=11.4",
+     "",
+     "",
+     3,
+     {"supports CUDA 11.4", "needs 12.8"}},
     {"noCard", "gpus=none", "", "", 3, {"no usable GPU", "(100)"}},
-    {"ptxTooNew", "gpus=H100 fail=launch:222", "", "", 3, {"launch addPlain", "-arch=sm_90."}},
-    {"ptxTooNewForSecondCard", "gpus=T4,H100 driver=12.2", "", "reduce", 3, {"launch sumBlocks", "on device 1", "-arch=sm_90."}},
-    {"oldCard", "gpus=P100", "", "", 3, {"Simulated P100, compute 6.0", "-arch=sm_60", "CUDA 13 cannot"}},
-    {"oldSecondCard", "gpus=T4,P100", "", "", 3, {"on device 1", "-arch=sm_60"}},
-    {"hiddenCard", "", "CUDA_VISIBLE_DEVICES=1", "", 0, {"CUDA_VISIBLE_DEVICES=1", "device 0: Simulated T4 at 00:05", "may hide others", "| fallback |"}},
-    {"allHidden", "", "CUDA_VISIBLE_DEVICES=2", "", 3, {"CUDA_VISIBLE_DEVICES=2", "Unset CUDA_VISIBLE_DEVICES"}},
-    {"emptyVariable", "", "CUDA_VISIBLE_DEVICES=", "", 3, {"CUDA_VISIBLE_DEVICES= ", "(100)"}},
-    {"repeatedInVariable", "", "CUDA_VISIBLE_DEVICES=0,0", "", 3, {"CUDA_VISIBLE_DEVICES=0,0", "(101)"}},
-    {"noRoomForTheRoutes", "free=15000,20", "", "", 3, {"device 1 needs 32 MiB, and has 20 MiB free"}},
-    {"pinnedLimit", "fail=cudaMallocHost:2", "", "", 3, {"pinned host memory", "--n"}},
-    {"memoryTakenMeanwhile", "fail=cudaMalloc:2:4", "", "", 3, {"GPU memory", "on device 1", "--n"}},
+    {"ptxTooNew",
+     "gpus=H100 fail=launch:222",
+     "",
+     "",
+     3,
+     {"launch addPlain", "-arch=sm_90."}},
+    {"ptxTooNewForSecondCard",
+     "gpus=T4,H100 driver=12.2",
+     "",
+     "reduce",
+     3,
+     {"launch sumBlocks", "on device 1", "-arch=sm_90."}},
+    {"oldCard",
+     "gpus=P100",
+     "",
+     "",
+     3,
+     {"Simulated P100, compute 6.0", "-arch=sm_60", "CUDA 13 cannot"}},
+    {"oldSecondCard",
+     "gpus=T4,P100",
+     "",
+     "",
+     3,
+     {"on device 1", "-arch=sm_60"}},
+    {"hiddenCard",
+     "",
+     "CUDA_VISIBLE_DEVICES=1",
+     "",
+     0,
+     {"CUDA_VISIBLE_DEVICES=1", "device 0: Simulated T4 at 00:05",
+      "may hide others", "| fallback |"}},
+    {"allHidden",
+     "",
+     "CUDA_VISIBLE_DEVICES=2",
+     "",
+     3,
+     {"CUDA_VISIBLE_DEVICES=2", "Unset CUDA_VISIBLE_DEVICES"}},
+    {"emptyVariable",
+     "",
+     "CUDA_VISIBLE_DEVICES=",
+     "",
+     3,
+     {"CUDA_VISIBLE_DEVICES= ", "(100)"}},
+    {"repeatedInVariable",
+     "",
+     "CUDA_VISIBLE_DEVICES=0,0",
+     "",
+     3,
+     {"CUDA_VISIBLE_DEVICES=0,0", "(101)"}},
+    {"noRoomForTheRoutes",
+     "free=15000,20",
+     "",
+     "",
+     3,
+     {"device 1 needs 32 MiB, and has 20 MiB free"}},
+    {"pinnedLimit",
+     "fail=cudaMallocHost:2",
+     "",
+     "",
+     3,
+     {"pinned host memory", "--n"}},
+    {"memoryTakenMeanwhile",
+     "fail=cudaMalloc:2:4",
+     "",
+     "",
+     3,
+     {"GPU memory", "on device 1", "--n"}},
     {"busyCard", "busy=1", "", "", 3, {"busy", "on device 1", "--devices"}},
-    {"busyCardAvoided", "busy=1", "", "--devices 0", 0, {"one GPU was chosen", "| fallback |"}},
-    {"busyFirstCardAvoided", "gpus=T4,T4,T4 busy=0", "", "--devices 2,1", 0, {"| split |"}},
-    {"enablingPeersFails", "peer=yes fail=cudaDeviceEnablePeerAccess:205", "", "", 0, {"access on not run: cudaErrorMapBufferObjectFailed (205)", "| peer failed"}},
-    {"enablingTheWayBackFails", "peer=yes fail=cudaDeviceEnablePeerAccess:711:2", "", "ownership", 0, {"not run: cudaErrorTooManyPeers (711)"}},
-    {"slowPeerCopies", "peer=yes peer_copy=slow", "", "", 0, {"cudaMemcpyPeer faster did not hold"}},
-    {"corruptPeerCopiesAvoided", "peer=yes peer_copy=corrupt", "", "--no-peer", 0, {"access on not run: --no-peer", "| peer disabled"}},
-    {"aFaultWhileRunning", "fail=cudaEventSynchronize:719:2", "", "", 3, {"cudaErrorLaunchFailure (719) on device 1"}},
+    {"busyCardAvoided",
+     "busy=1",
+     "",
+     "--devices 0",
+     0,
+     {"one GPU was chosen", "| fallback |"}},
+    {"busyFirstCardAvoided",
+     "gpus=T4,T4,T4 busy=0",
+     "",
+     "--devices 2,1",
+     0,
+     {"| split |"}},
+    {"enablingPeersFails",
+     "peer=yes fail=cudaDeviceEnablePeerAccess:205",
+     "",
+     "",
+     0,
+     {"access on not run: cudaErrorMapBufferObjectFailed (205)",
+      "| peer failed"}},
+    {"enablingTheWayBackFails",
+     "peer=yes fail=cudaDeviceEnablePeerAccess:711:2",
+     "",
+     "ownership",
+     0,
+     {"not run: cudaErrorTooManyPeers (711)"}},
+    {"slowPeerCopies",
+     "peer=yes peer_copy=slow",
+     "",
+     "",
+     0,
+     {"cudaMemcpyPeer faster did not hold"}},
+    {"corruptPeerCopiesAvoided",
+     "peer=yes peer_copy=corrupt",
+     "",
+     "--no-peer",
+     0,
+     {"access on not run: --no-peer", "| peer disabled"}},
+    {"aFaultWhileRunning",
+     "fail=cudaEventSynchronize:719:2",
+     "",
+     "",
+     3,
+     {"cudaErrorLaunchFailure (719) on device 1"}},
 };
 
 const bool kRowsAdded = [] {
     for (const Row& row : kRows) {
         addCase(__FILE__, row.name, [&row] {
-            const Transcript t = run(row.machine, row.arguments + std::string(" --n 1001"), kChecked, row.environment);
+            const Transcript t =
+                run(row.machine, row.arguments + std::string(" --n 1001"),
+                    kChecked, row.environment);
             CHECK(t.code == row.code);
             for (const std::string& words : row.says) {
-                verify(t.says(words), "it says '" + words + "'", __FILE__, __LINE__);
+                verify(t.says(words), "it says '" + words + "'", __FILE__,
+                       __LINE__);
             }
         });
     }
@@ -57,37 +167,50 @@ const bool kRowsAdded = [] {
 TEST(corruptPeerCopiesGetNoSpeed) {
     const Transcript t = run("peer=yes peer_copy=corrupt", "--n 1001");
     CHECK(t.code == 1 && !t.has("\ncudaMemcpyPeer, access on"));
-    CHECK(t.says("error: cudaMemcpyPeer, access on:") && t.says("IOMMU or ACS. Use --no-peer"));
+    CHECK(t.says("error: cudaMemcpyPeer, access on:") &&
+          t.says("IOMMU or ACS. Use --no-peer"));
 }
 
 TEST(aThrottlingCardShowsInTheSpread) {
-    CHECK(pass("gpus=T4 noise=0.4", "--n 100001").numbers("split, kernel only").at(3) >= 10);
+    CHECK(pass("gpus=T4 noise=0.4", "--n 100001")
+              .numbers("split, kernel only")
+              .at(3) >= 10);
 }
 
 // Any allocation would fail, so a refusal in these words came before the first.
 TEST(memoryIsCheckedBeforeItIsTaken) {
-    const std::string strict = " fail=cudaMalloc:999,cudaMallocHost:999,cudaMallocManaged:999";
+    const std::string strict =
+        " fail=cudaMalloc:999,cudaMallocHost:999,cudaMallocManaged:999";
     const Transcript t = run("free=15000,40" + strict, "");
-    CHECK(t.code == 3 && t.says("device 1 needs 97 MiB, and has 40 MiB free. Use a smaller --n"));
-    for (const std::string lesson : {"add", "sweep", "ownership", "reduce", "streams", "memory", "unified"}) {
+    CHECK(t.code == 3 &&
+          t.says(
+              "device 1 needs 97 MiB, and has 40 MiB free. Use a smaller --n"));
+    for (const std::string lesson : {"add", "sweep", "ownership", "reduce",
+                                     "streams", "memory", "unified"}) {
         const Transcript host = run(strict, lesson + " --n 1e11");
         CHECK(host.code == 3 && host.says("the host needs"));
         const Transcript card = run("free=10,10" + strict, lesson + " --n 1e7");
         CHECK(card.code == 3 && card.says("MiB, and has 10 MiB free"));
     }
-    CHECK(run("free=15000,100" + strict, "sweep").says("device 1 needs 193 MiB"));
+    CHECK(
+        run("free=15000,100" + strict, "sweep").says("device 1 needs 193 MiB"));
     CHECK(run("free=100" + strict, "").says("device 0 needs 193 MiB"));
 }
 
 TEST(aLimitOnTheHeapIsNoCrash) {
-    const Transcript t = readTranscript(shell("ulimit -d 150000; exec " + quoted(kFast) + " memory --n 2e7"));
+    const Transcript t = readTranscript(
+        shell("ulimit -d 150000; exec " + quoted(kFast) + " memory --n 2e7"));
     CHECK(t.code == 3 && t.says("no host memory"));
 }
 
 TEST(whatWasPrintedBeforeAKillIsKept) {
-    const Mutant mutant({"enablePeers", "cudaDeviceEnablePeerAccess(", "std::_Exit(9), cudaDeviceEnablePeerAccess("}, "-O1");
-    const Outcome killed = shell("SIM_MACHINE=peer=yes " + quoted(mutant.program) + " --n 9");
+    const Mutant mutant({"enablePeers", "cudaDeviceEnablePeerAccess(",
+                         "std::_Exit(9), cudaDeviceEnablePeerAccess("},
+                        "-O1");
+    const Outcome killed =
+        shell("SIM_MACHINE=peer=yes " + quoted(mutant.program) + " --n 9");
     context() = killed.text;
     const std::string last = "if it hangs or fails, use --no-peer)\n";
-    CHECK(killed.code == 9 && killed.text.substr(killed.text.size() - last.size()) == last);
+    CHECK(killed.code == 9 &&
+          killed.text.substr(killed.text.size() - last.size()) == last);
 }

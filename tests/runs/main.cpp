@@ -3,7 +3,8 @@
 #include "../support/check.h"
 
 int main(int argc, char** argv) {
-    for (const char* name : {"SIM_MACHINE", "SIM_SOURCE", "CUDA_LAUNCH_BLOCKING"}) {
+    for (const char* name :
+         {"SIM_MACHINE", "SIM_SOURCE", "CUDA_LAUNCH_BLOCKING"}) {
         unsetenv(name);
     }
     return runCases(argc, argv);

@@ -11,8 +11,10 @@ TEST(itIsShortNarrowAscii) {
     for (std::string line; std::getline(source, line); lines++) {
         context() = line;
         CHECK(line.size() <= 80);
-        CHECK(std::all_of(line.begin(), line.end(), [](char c) { return c >= ' ' && c <= '~'; }));
-        if (lines < 100 && (line.find("void addPlain(") != std::string::npos || line == "    return shards;")) {
+        CHECK(std::all_of(line.begin(), line.end(),
+                          [](char c) { return c >= ' ' && c <= '~'; }));
+        if (lines < 100 && (line.find("void addPlain(") != std::string::npos ||
+                            line == "    return shards;")) {
             early++;
         }
     }

@@ -19,7 +19,8 @@ TEST(twinsMeetInTheMiddle) {
     const std::string low = t.after("  0.10"), high = t.after("  0.90");
     CHECK(low.find('o') < low.find('x') && high.find('x') < high.find('o'));
     CHECK(t.after("  0.50").back() == '*');
-    CHECK(t.result() == "RESULT: PASS | sweep | split | 2 x Simulated T4 | n 20001");
+    CHECK(t.result() ==
+          "RESULT: PASS | sweep | split | 2 x Simulated T4 | n 20001");
 }
 
 TEST(aSlowCardTakesLess) {
@@ -36,13 +37,17 @@ TEST(aNarrowLinkTakesLess) {
     const double even = t.ms("with copies, weight 0.50");
     const double first = std::round(best(t, "with copies") * 400000);
     checkSplitRows(t, "with copies, weight 0.50", {200000, 200000}, even);
-    checkSplitRows(t, "with copies, weight " + t.after("best weight, with copies:"), {first, 400000 - first}, even);
-    checkSplitRows(t, "kernel only, weight 0.50", {200000, 200000}, t.ms("kernel only, weight 0.50"));
+    checkSplitRows(
+        t, "with copies, weight " + t.after("best weight, with copies:"),
+        {first, 400000 - first}, even);
+    checkSplitRows(t, "kernel only, weight 0.50", {200000, 200000},
+                   t.ms("kernel only, weight 0.50"));
 }
 
 TEST(noiseDoesNotMoveTheBalance) {
     for (int seed = 1; seed <= 12; seed++) {
-        const Transcript t = pass("noise=0.4 seed=" + std::to_string(seed), "sweep --n 50000", kFast);
+        const Transcript t = pass("noise=0.4 seed=" + std::to_string(seed),
+                                  "sweep --n 50000", kFast);
         CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
         CHECK(t.numbers("kernel only, weight 0.50").at(3) > 10);
     }
@@ -58,6 +63,7 @@ TEST(aRehearsalMeasuresNoBestWeight) {
     const Transcript t = pass("gpus=T4", "sweep --n 1023");
     CHECK(t.says("no best weight was measured") && !t.has("best weight,"));
     CHECK(t.numbers("  0.70").at(0) == 716);
-    checkSplitRows(t, "with copies, weight 0.50", {511, 512}, t.ms("with copies, weight 0.50"));
+    checkSplitRows(t, "with copies, weight 0.50", {511, 512},
+                   t.ms("with copies, weight 0.50"));
     CHECK(t.says("RESULT: PASS | sweep | rehearsal |"));
 }

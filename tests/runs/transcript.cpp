@@ -32,7 +32,8 @@ size_t Transcript::find(const std::string& label, size_t from) const {
     while (at < lines.size() && lines[at].rfind(label, 0) != 0) {
         at++;
     }
-    verify(at < lines.size(), "a line begins '" + label + "'", __FILE__, __LINE__);
+    verify(at < lines.size(), "a line begins '" + label + "'", __FILE__,
+           __LINE__);
     return at;
 }
 
@@ -41,7 +42,8 @@ std::string Transcript::after(const std::string& label, size_t from) const {
     return rest.substr(std::min(rest.find_first_not_of(' '), rest.size()));
 }
 
-std::vector<double> Transcript::numbers(const std::string& label, size_t from) const {
+std::vector<double> Transcript::numbers(const std::string& label,
+                                        size_t from) const {
     std::istringstream words(after(label, from));
     std::vector<double> found;
     for (std::string word; words >> word;) {
@@ -67,22 +69,28 @@ Transcript readTranscript(const Outcome& outcome) {
         }
     }
     CHECK(!t.lines.empty() && t.code <= 4);
-    CHECK(t.result().rfind(t.code == 0 ? "RESULT: PASS | " : "RESULT: FAIL | ", 0) == 0);
+    CHECK(t.result().rfind(t.code == 0 ? "RESULT: PASS | " : "RESULT: FAIL | ",
+                           0) == 0);
     for (size_t k = 0; k + 1 < t.lines.size(); k++) {
         const std::string& line = t.lines[k];
-        CHECK(std::all_of(line.begin(), line.end(), [](char c) { return c >= ' ' && c <= '~'; }));
+        CHECK(std::all_of(line.begin(), line.end(),
+                          [](char c) { return c >= ' ' && c <= '~'; }));
         // The simulator can overrule a pass, as it does for a leak.
         CHECK(line.rfind("RESULT", 0) != 0 ? line.size() <= 80 : t.code == 4);
     }
     return t;
 }
 
-Transcript run(const std::string& machine, const std::string& arguments, const std::string& program, const std::string& environment) {
-    context() = "exec env -u CUDA_VISIBLE_DEVICES " + environment + " SIM_MACHINE=" + quoted(machine) + " " + quoted(program) + " " + arguments;
+Transcript run(const std::string& machine, const std::string& arguments,
+               const std::string& program, const std::string& environment) {
+    context() = "exec env -u CUDA_VISIBLE_DEVICES " + environment +
+                " SIM_MACHINE=" + quoted(machine) + " " + quoted(program) +
+                " " + arguments;
     return readTranscript(shell(context()));
 }
 
-Transcript pass(const std::string& machine, const std::string& arguments, const std::string& program, const std::string& environment) {
+Transcript pass(const std::string& machine, const std::string& arguments,
+                const std::string& program, const std::string& environment) {
     Transcript t = run(machine, arguments, program, environment);
     CHECK(t.code == 0);
     return t;
@@ -95,12 +103,16 @@ void checkRate(const std::vector<double>& row, double bytes) {
 
 void checkRatio(const std::vector<double>& row, double baselineMs) {
     const double ratio = baselineMs / row.at(0);
-    CHECK_NEAR(row.at(2), ratio, 0.0051 + ratio * (rounding(row[0]) + rounding(baselineMs)));
+    CHECK_NEAR(row.at(2), ratio,
+               0.0051 + ratio * (rounding(row[0]) + rounding(baselineMs)));
 }
 
-void checkSplitRows(const Transcript& t, const std::string& label, const std::vector<double>& counts, double baselineMs, double bytesEach) {
+void checkSplitRows(const Transcript& t, const std::string& label,
+                    const std::vector<double>& counts, double baselineMs,
+                    double bytesEach) {
     const size_t top = t.find(label);
-    const double bytes = bytesEach * std::accumulate(counts.begin(), counts.end(), 0.0);
+    const double bytes =
+        bytesEach * std::accumulate(counts.begin(), counts.end(), 0.0);
     double slowest = 0;
     for (size_t k = 0; k < counts.size(); k++) {
         const std::string name = t.lines[top + 1 + k].substr(0, 12);
@@ -114,7 +126,8 @@ void checkSplitRows(const Transcript& t, const std::string& label, const std::ve
     CHECK(t.ms(label) == slowest);
     CHECK(t.find("  start to finish", top) == top + 1 + counts.size());
     CHECK(t.ms("  start to finish", top) >= slowest);
-    for (const auto& row : {t.numbers(label), t.numbers("  start to finish", top)}) {
+    for (const auto& row :
+         {t.numbers(label), t.numbers("  start to finish", top)}) {
         checkRate(row, bytes);
         checkRatio(row, baselineMs);
     }
@@ -124,7 +137,8 @@ std::vector<double> shardCounts(const Transcript& t) {
     std::vector<double> counts;
     double next = 0;
     while (t.has("\nshard " + std::to_string(counts.size()) + ":")) {
-        const std::vector<double> shard = t.numbers("shard " + std::to_string(counts.size()) + ":");
+        const std::vector<double> shard =
+            t.numbers("shard " + std::to_string(counts.size()) + ":");
         CHECK(shard.at(1) == next);
         counts.push_back(shard.at(2));
         next += shard[2];

@@ -15,8 +15,11 @@ struct Transcript : Outcome {
     size_t find(const std::string& label, size_t from = 0) const;
     // What follows the label on that line, and the numbers in that.
     std::string after(const std::string& label, size_t from = 0) const;
-    std::vector<double> numbers(const std::string& label, size_t from = 0) const;
-    double ms(const std::string& label, size_t from = 0) const { return numbers(label, from).at(0); }
+    std::vector<double> numbers(const std::string& label,
+                                size_t from = 0) const;
+    double ms(const std::string& label, size_t from = 0) const {
+        return numbers(label, from).at(0);
+    }
     std::string prediction(int number) const;
     const std::string& result() const { return lines.back(); }
 };
@@ -29,11 +32,17 @@ extern const std::string kRoot, kChecked, kCuda13, kFast;
 Transcript readTranscript(const Outcome& outcome);
 
 // `arguments` and `environment` are shell words.
-Transcript run(const std::string& machine, const std::string& arguments, const std::string& program = kChecked, const std::string& environment = "");
-Transcript pass(const std::string& machine, const std::string& arguments, const std::string& program = kChecked, const std::string& environment = "");
+Transcript run(const std::string& machine, const std::string& arguments,
+               const std::string& program = kChecked,
+               const std::string& environment = "");
+Transcript pass(const std::string& machine, const std::string& arguments,
+                const std::string& program = kChecked,
+                const std::string& environment = "");
 
 // Checks the arithmetic of a split row and of the rows under it.
-void checkSplitRows(const Transcript& t, const std::string& label, const std::vector<double>& counts, double baselineMs, double bytesEach = 12);
+void checkSplitRows(const Transcript& t, const std::string& label,
+                    const std::vector<double>& counts, double baselineMs,
+                    double bytesEach = 12);
 void checkRate(const std::vector<double>& row, double bytes);
 void checkRatio(const std::vector<double>& row, double baselineMs);
 

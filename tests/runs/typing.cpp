@@ -3,28 +3,37 @@
 #include "transcript.h"
 
 TEST(numbersAreTakenAsMeant) {
-    for (const char* n : {"--n 16,777", "--n 16_777", "--n=16777", "--n 1.6777e4"}) {
+    for (const char* n :
+         {"--n 16,777", "--n 16_777", "--n=16777", "--n 1.6777e4"}) {
         CHECK(pass("", n + std::string(" reduce"), kFast).says("| n 16777 |"));
     }
     for (const char* weight : {".6", "0,6", "60%", "0.6000000000000001"}) {
-        const Transcript t = pass("", std::string("reduce --n 10 --weight ") + weight);
+        const Transcript t =
+            pass("", std::string("reduce --n 10 --weight ") + weight);
         CHECK(t.says("| weight 0.6") && shardCounts(t).at(0) == 6);
     }
     CHECK(shardCounts(pass("", "reduce --n 9 --devices '1, 0,1'")).size() == 3);
 }
 
 TEST(aBadValueIsNamedWithWhatIsAllowed) {
-    const auto refuses = [](const std::string& flag, const std::vector<std::string>& values, const std::string& allowed) {
+    const auto refuses = [](const std::string& flag,
+                            const std::vector<std::string>& values,
+                            const std::string& allowed) {
         for (const std::string& value : values) {
             const Transcript t = run("", flag + " " + quoted(value));
-            CHECK(t.code == 2 && t.says(flag + " is '" + value + "'") && t.says(allowed));
+            CHECK(t.code == 2 && t.says(flag + " is '" + value + "'") &&
+                  t.says(allowed));
         }
         CHECK(run("", flag).code == 2);
         CHECK(run("", flag + " --no-peer").code == 2);
         CHECK(run("driver=none", flag + " ''").code == 2);
     };
-    refuses("--weight", {"60", "1.5", "-0.1", "nan", "0.6x", "101%", "0x1", ""}, "0 to 1");
-    refuses("--n", {"0", "-5", "1.5", "1.000", "1,5", "0,500", "99999999999999999999999", "100000000001", "2^24", ""}, "1 to 1e11");
+    refuses("--weight", {"60", "1.5", "-0.1", "nan", "0.6x", "101%", "0x1", ""},
+            "0 to 1");
+    refuses("--n",
+            {"0", "-5", "1.5", "1.000", "1,5", "0,500",
+             "99999999999999999999999", "100000000001", "2^24", ""},
+            "1 to 1e11");
     refuses("--devices", {"0,7", "", "0,", "-1", "0;1", "0.5"}, "from 0 to 1");
 }
 
@@ -33,15 +42,18 @@ TEST(theLimitOnShardsIs64) {
     for (int k = 1; k < 64; k++) {
         list += k % 2 == 0 ? ",0" : ",1";
     }
-    CHECK(shardCounts(pass("", "--n 1000 --devices " + list, kFast)).size() == 64);
+    CHECK(shardCounts(pass("", "--n 1000 --devices " + list, kFast)).size() ==
+          64);
     const Transcript t = run("", "--devices " + list + ",0");
     CHECK(t.code == 2 && t.says("up to 64"));
 }
 
 TEST(anUnknownWordGetsTheChoices) {
-    for (const char* word : {"--size 5", "swep", "Sweep", "-n 5", "--no-peer=1", "''", "$'\\xe2\\x80\\x93n\\nRESULT'"}) {
+    for (const char* word : {"--size 5", "swep", "Sweep", "-n 5", "--no-peer=1",
+                             "''", "$'\\xe2\\x80\\x93n\\nRESULT'"}) {
         const Transcript t = run("", word);
-        CHECK(t.code == 2 && t.says("sweep ownership devices") && t.says("--weight W"));
+        CHECK(t.code == 2 && t.says("sweep ownership devices") &&
+              t.says("--weight W"));
     }
     CHECK(run("", std::string(300, 'x')).code == 2);
     CHECK(run("", "add sweep").says("lesson twice"));
@@ -49,7 +61,8 @@ TEST(anUnknownWordGetsTheChoices) {
 }
 
 TEST(anUnusedFlagGetsANote) {
-    const Transcript t = pass("gpus=T4", "devices --n 5 --weight 0.5 --no-peer");
+    const Transcript t =
+        pass("gpus=T4", "devices --n 5 --weight 0.5 --no-peer");
     for (const std::string flag : {"--n", "--weight", "--no-peer"}) {
         CHECK(t.has("note: devices does not use " + flag + "\n"));
     }
@@ -59,7 +72,8 @@ TEST(anUnusedFlagGetsANote) {
 TEST(helpAndVersionNeedNoDriver) {
     const std::string program = "SIM_MACHINE=driver=none " + quoted(kChecked);
     const Outcome help = shell(program + " sweep --help");
-    CHECK(help.code == 0 && help.has("usage: multi_gpu") && !help.has("RESULT"));
+    CHECK(help.code == 0 && help.has("usage: multi_gpu") &&
+          !help.has("RESULT"));
     const Outcome version = shell(program + " --version");
     CHECK(version.code == 0 && version.text == "multi_gpu 1.0.0\n");
 }
@@ -71,7 +85,8 @@ TEST(aPasteWithCrlfAndNoLastNewlineRunsTheSame) {
     }
     const Mutant mutant(pasted.substr(0, pasted.size() - 2), "-O0");
     for (const char* arguments : {"--n 1001 --devices 1", "typo"}) {
-        const std::string want = run("", arguments).text, got = run("", arguments, mutant.program).text;
+        const std::string want = run("", arguments).text,
+                          got = run("", arguments, mutant.program).text;
         CHECK(got.substr(got.find('\n')) == want.substr(want.find('\n')));
     }
 }

@@ -22,7 +22,8 @@ inline std::vector<Case>& allCases() {
     return cases;
 }
 
-inline bool addCase(const std::string& file, const std::string& name, const std::function<void()>& body) {
+inline bool addCase(const std::string& file, const std::string& name,
+                    const std::function<void()>& body) {
     const std::string base = file.substr(file.rfind('/') + 1);
     allCases().push_back({base.substr(0, base.find('.')) + "." + name, body});
     return true;
@@ -34,16 +35,22 @@ inline std::string& context() {
     return text;
 }
 
-inline void verify(bool ok, const std::string& claim, const char* file, int line) {
+inline void verify(bool ok, const std::string& claim, const char* file,
+                   int line) {
     if (!ok) {
-        std::fprintf(stderr, "%s\n%s:%d: failed: %s\n", context().c_str(), file, line, claim.c_str());
+        std::fprintf(stderr, "%s\n%s:%d: failed: %s\n", context().c_str(), file,
+                     line, claim.c_str());
         std::fflush(nullptr);
         std::_Exit(1);
     }
 }
 
-inline void verifyNear(double got, double want, double margin, const std::string& claim, const char* file, int line) {
-    verify(std::abs(got - want) <= margin, claim + " is " + std::to_string(got) + ", not " + std::to_string(want), file, line);
+inline void verifyNear(double got, double want, double margin,
+                       const std::string& claim, const char* file, int line) {
+    verify(
+        std::abs(got - want) <= margin,
+        claim + " is " + std::to_string(got) + ", not " + std::to_string(want),
+        file, line);
 }
 
 [[noreturn]] inline void skip(const char* why) {
@@ -57,7 +64,8 @@ inline void verifyNear(double got, double want, double margin, const std::string
     static const bool name##Added = addCase(__FILE__, #name, name); \
     static void name()
 #define CHECK(claim) verify((claim), #claim, __FILE__, __LINE__)
-#define CHECK_NEAR(got, want, margin) verifyNear((got), (want), (margin), #got, __FILE__, __LINE__)
+#define CHECK_NEAR(got, want, margin) \
+    verifyNear((got), (want), (margin), #got, __FILE__, __LINE__)
 
 inline int runCases(int argc, char** argv) {
     const std::string prefix = argc > 1 ? argv[1] : "";
@@ -67,7 +75,9 @@ inline int runCases(int argc, char** argv) {
         int status = 0;
         const pid_t child = wait(&status);
         const int code = exitCodeOf(status);
-        const char* verdict = code == 0 ? "ok" : code == kSkipped ? "skipped" : "FAILED";
+        const char* verdict = code == 0          ? "ok"
+                              : code == kSkipped ? "skipped"
+                                                 : "FAILED";
         std::printf("%-8s%s\n", verdict, running[child].c_str());
         totals[verdict]++;
         running.erase(child);
@@ -76,7 +86,8 @@ inline int runCases(int argc, char** argv) {
         if (each.name.rfind(prefix, 0) != 0) {
             continue;
         }
-        if (long(running.size()) >= std::min(sysconf(_SC_NPROCESSORS_ONLN), 4L)) {
+        if (long(running.size()) >=
+            std::min(sysconf(_SC_NPROCESSORS_ONLN), 4L)) {
             reap();
         }
         std::fflush(nullptr);
@@ -90,7 +101,8 @@ inline int runCases(int argc, char** argv) {
     while (!running.empty()) {
         reap();
     }
-    std::printf("%d passed, %d failed, %d skipped\n", totals["ok"], totals["FAILED"], totals["skipped"]);
+    std::printf("%d passed, %d failed, %d skipped\n", totals["ok"],
+                totals["FAILED"], totals["skipped"]);
     if (totals["FAILED"] == 0 && totals["ok"] == 0 && totals["skipped"] > 0) {
         return kSkipped;
     }

@@ -13,7 +13,9 @@ struct Outcome {
     int code;          // the exit code, or 128 plus the signal
     std::string text;  // standard output and standard error, through one pipe
 
-    bool has(const std::string& part) const { return text.find(part) != std::string::npos; }
+    bool has(const std::string& part) const {
+        return text.find(part) != std::string::npos;
+    }
 };
 
 inline int exitCodeOf(int status) {

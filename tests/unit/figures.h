@@ -10,16 +10,19 @@ TEST(medianAndSpread) {
 }
 
 TEST(aGainMustBeatTwoPercentAndBothSpreads) {
-    const Times steady = {100, 100, 100, 100, 100}, noisy = {80, 85, 90, 100, 110};
+    const Times steady = {100, 100, 100, 100, 100},
+                noisy = {80, 85, 90, 100, 110};
     CHECK(faster({97}, steady) && !faster({98.5}, steady));
-    CHECK(!faster(noisy, steady) && !faster({80}, noisy) && faster({70}, noisy));
+    CHECK(!faster(noisy, steady) && !faster({80}, noisy) &&
+          faster({70}, noisy));
 }
 
 TEST(theCheckSeesNanAndTheLastElement) {
     silence();
     for (const float last : {NAN, kSentinel, valueAt(2) + 1, valueAt(2)}) {
         const float got[] = {valueAt(0), valueAt(1), last};
-        CHECK(exitOf([&] { requireExact("", got, 3, 1); }) == (last == valueAt(2) ? -1 : 1));
+        CHECK(exitOf([&] { requireExact("", got, 3, 1); }) ==
+              (last == valueAt(2) ? -1 : 1));
     }
 }
 
@@ -31,10 +34,13 @@ TEST(theHashHasNoShortPeriodAndIsExact) {
 }
 
 TEST(predictionsNeedLikeCardsAndEqualShares) {
-    const auto verdicts = [](const string& cards, std::optional<double> weight, double ms, double wall) {
-        const Job job = {kDefaultN, 2, {0, 1}, weight, true, "split", cards, "no"};
+    const auto verdicts = [](const string& cards, std::optional<double> weight,
+                             double ms, double wall) {
+        const Job job = {kDefaultN, 2,       {0, 1}, weight,
+                         true,      "split", cards,  "no"};
         const Comparison c = {{2}, {{{0, {ms}}, {1, {ms}}}, {wall}}};
-        const Outcome outcome = inChild([&] { printPredictions(job, c, c, {1}); });
+        const Outcome outcome =
+            inChild([&] { printPredictions(job, c, c, {1}); });
         string all;
         for (const char* number : {"\n2.", "\n3.", "\n4."}) {
             all += outcome.text.at(outcome.text.find(number) + 62);
@@ -61,4 +67,15 @@ TEST(aFullHeapEndsTheRunCleanly) {
     char* argv[] = {name.data(), flag.data()};
     CHECK(exitOf([&] { lessonMain(2, argv); }) == 0);
     CHECK(exitOf(std::get_new_handler()) == 3);
+}
+
+TEST(anErrorOutsideTheTableStillNamesItsCall) {
+    const Outcome outcome = inChild([] {
+        std::printf("exit %d", exitOf([] {
+                        check(cudaError_t(1234), "cudaOdd(x, y)", 56, 1);
+                    }));
+    });
+    context() = outcome.text;
+    CHECK(outcome.has("cudaOdd gave unrecognized error code (1234) on device 1 "
+                      "at line 56\nexit 3"));
 }

@@ -1,5 +1,5 @@
-// Tests that call the lesson's functions. They are headers of one program, since
-// the source that they include can be compiled only once into it.
+// Tests that call the lesson's functions. They are headers of one program,
+// since the source that they include can be compiled only once into it.
 #include "figures.h"
 #include "parser.h"
 #include "shards.h"

@@ -12,7 +12,8 @@ inline std::optional<Job> parse(std::vector<string> words) {
         context() += quoted(word) + " ";
     }
     std::optional<Job> job;
-    const int code = exitOf([&] { job = makeJob(readWords(int(argv.size()), argv.data()), 3); });
+    const int code = exitOf(
+        [&] { job = makeJob(readWords(int(argv.size()), argv.data()), 3); });
     CHECK(code == (job ? -1 : 2));
     return job;
 }
@@ -24,7 +25,9 @@ inline std::optional<long double> meant(const string& text) {
     bool point = false;
     size_t at = text.find_first_not_of(' ');
     at += size_t(at < text.size() && text[at] == '+');
-    for (; at < text.size() && (std::isdigit(text[at]) != 0 || (text[at] == '.' && !point)); at++) {
+    for (; at < text.size() &&
+           (std::isdigit(text[at]) != 0 || (text[at] == '.' && !point));
+         at++) {
         if (text[at] == '.') {
             point = true;
         } else {
@@ -36,12 +39,15 @@ inline std::optional<long double> meant(const string& text) {
     if (at < text.size()) {
         const size_t sign = size_t(text[at + 1] == '-' || text[at + 1] == '+');
         const string power = text.substr(at + 1 + sign);
-        if (std::tolower(text[at]) != 'e' || power.empty() || power.find_first_not_of("0123456789") != string::npos) {
+        if (std::tolower(text[at]) != 'e' || power.empty() ||
+            power.find_first_not_of("0123456789") != string::npos) {
             return std::nullopt;
         }
-        shift += (text[at + 1] == '-' ? -1 : 1) * int(std::min(std::stod(power), 4000.0));
+        shift += (text[at + 1] == '-' ? -1 : 1) *
+                 int(std::min(std::stod(power), 4000.0));
     }
-    return seen > 0 ? std::optional(digits * std::pow(10.0L, shift)) : std::nullopt;
+    return seen > 0 ? std::optional(digits * std::pow(10.0L, shift))
+                    : std::nullopt;
 }
 
 inline string gibberish(Dice& dice) {
@@ -64,14 +70,23 @@ inline string grouped(size_t n, char separator) {
 TEST(everySpellingOfAValueIsTaken) {
     Dice dice{std::mt19937_64(3)};
     for (int trial = 0; trial < 3000; trial++) {
-        const size_t n = dice.count(), percent = dice.below(101), device = dice.below(3);
-        const string counts[] = {std::to_string(n), grouped(n, ','), grouped(n, '_'), format("%.10e", double(n))};
-        const string weights[] = {format("%zu%%", percent), format("%zu,%02zu", percent / 100, percent % 100), format("%.17g", double(percent) / 100)};
-        std::vector<string> words = {"--n=" + counts[dice.below(4)], "add", "--no-peer", format("--devices=2,%zu", device)};
+        const size_t n = dice.count(), percent = dice.below(101),
+                     device = dice.below(3);
+        const string counts[] = {std::to_string(n), grouped(n, ','),
+                                 grouped(n, '_'), format("%.10e", double(n))};
+        const string weights[] = {
+            format("%zu%%", percent),
+            format("%zu,%02zu", percent / 100, percent % 100),
+            format("%.17g", double(percent) / 100)};
+        std::vector<string> words = {"--n=" + counts[dice.below(4)], "add",
+                                     "--no-peer",
+                                     format("--devices=2,%zu", device)};
         std::shuffle(words.begin(), words.end(), dice.engine);
-        words.insert(words.begin() + long(dice.below(5)), {"--weight", weights[dice.below(3)]});
+        words.insert(words.begin() + long(dice.below(5)),
+                     {"--weight", weights[dice.below(3)]});
         const Job job = parse(words).value_or(Job{});
-        CHECK(job.n == n && job.weight == double(percent) / 100 && !job.peerAllowed);
+        CHECK(job.n == n && job.weight == double(percent) / 100 &&
+              !job.peerAllowed);
         CHECK(job.devices == std::vector<int>({2, int(device)}));
     }
 }
@@ -84,26 +99,33 @@ TEST(gibberishNeverGivesAWrongValue) {
         const string typed = gibberish(dice);
         string text = typed;
         if (const std::optional<Job> job = parse({"--n", typed})) {
-            text.erase(std::remove_if(text.begin(), text.end(), [](char c) { return c == ',' || c == '_'; }), text.end());
+            text.erase(
+                std::remove_if(text.begin(), text.end(),
+                               [](char c) { return c == ',' || c == '_'; }),
+                text.end());
             CHECK_NEAR(double(job->n), double(meant(text).value_or(-1)), 1e-6);
             // A separator has three digits after it, and a point needs a power.
             const size_t separator = typed.find_last_of(",_");
             CHECK(separator == string::npos || separator + 4 == typed.size());
-            CHECK(typed.find('.') == string::npos || typed.find_first_of("eE") != string::npos);
+            CHECK(typed.find('.') == string::npos ||
+                  typed.find_first_of("eE") != string::npos);
             counts++;
         }
         if (const std::optional<Job> job = parse({"--weight", typed})) {
             const bool percent = typed.back() == '%';
             text = typed.substr(0, typed.size() - size_t(percent));
             std::replace(text.begin(), text.end(), ',', '.');
-            CHECK_NEAR(job->weight.value_or(-2), double(meant(text).value_or(-1)) / (percent ? 100 : 1), 1e-15);
+            CHECK_NEAR(job->weight.value_or(-2),
+                       double(meant(text).value_or(-1)) / (percent ? 100 : 1),
+                       1e-15);
             CHECK(job->weight >= 0 && job->weight <= 1);
             weights++;
         }
         if (const std::optional<Job> job = parse({"--devices", typed})) {
             text = typed + ",";
             for (const int device : job->devices) {
-                CHECK(device < 3 && meant(text.substr(0, text.find(','))) == device);
+                CHECK(device < 3 &&
+                      meant(text.substr(0, text.find(','))) == device);
                 text.erase(0, text.find(',') + 1);
             }
             CHECK(text.empty());
@@ -116,12 +138,15 @@ TEST(gibberishNeverGivesAWrongValue) {
 TEST(anyListOfWordsGivesASoundJobOrExit2) {
     silence();
     Dice dice{std::mt19937_64(5)};
-    const string known[] = {"--n", "--weight", "--devices", "--no-peer", "--n=", "--", "=", "add", "sweep", "reduce", "1", "7", "0,1"};
+    const string known[] = {
+        "--n", "--weight", "--devices", "--no-peer", "--n=", "--", "=",
+        "add", "sweep",    "reduce",    "1",         "7",    "0,1"};
     int accepted = 0;
     for (int trial = 0; trial < 20000; trial++) {
         std::vector<string> words(dice.below(6));
         for (string& word : words) {
-            word = dice.below(5) == 0 ? gibberish(dice) : known[dice.below(std::size(known))];
+            word = dice.below(5) == 0 ? gibberish(dice)
+                                      : known[dice.below(std::size(known))];
         }
         if (const std::optional<Job> job = parse(words)) {
             const auto flag = std::find(words.begin(), words.end(), "--n");

@@ -13,16 +13,21 @@ TEST(anySplitTilesTheArray) {
         }
         const size_t percent = dice.below(101);
         const bool weighted = trial % 2 == 0 && devices.size() > 1;
-        context() = format("n %zu, %zu shards, weight %zu%%", n, devices.size(), percent);
-        const Shards shards = createShards(n, devices, weighted ? std::optional(double(percent) / 100) : std::nullopt);
+        context() = format("n %zu, %zu shards, weight %zu%%", n, devices.size(),
+                           percent);
+        const Shards shards = createShards(
+            n, devices,
+            weighted ? std::optional(double(percent) / 100) : std::nullopt);
         CHECK(shards.size() == devices.size());
         size_t next = 0;
         for (size_t k = 0; k < shards.size(); k++) {
-            CHECK(shards[k].device == devices[k] && shards[k].begin == next && shards[k].count <= n - next);
+            CHECK(shards[k].device == devices[k] && shards[k].begin == next &&
+                  shards[k].count <= n - next);
             next += shards[k].count;
             // Equal shares, the larger ones first.
             if (k > size_t(weighted)) {
-                CHECK(shards[k].count <= shards[k - 1].count && shards[size_t(weighted)].count - shards[k].count <= 1);
+                CHECK(shards[k].count <= shards[k - 1].count &&
+                      shards[size_t(weighted)].count - shards[k].count <= 1);
             }
         }
         CHECK(next == n);
@@ -40,13 +45,18 @@ TEST(theCoursesOwnFigures) {
 
 TEST(badRangesAreNamed) {
     const auto verdict = [](const Shards& shards) {
-        const Outcome outcome = inChild([&] { std::printf("exit %d", exitOf([&] { checkRanges(shards, 10); })); });
+        const Outcome outcome = inChild([&] {
+            std::printf("exit %d", exitOf([&] { checkRanges(shards, 10); }));
+        });
         context() = outcome.text;
         return outcome;
     };
     CHECK(verdict({{0, 5, 5}, {0, 7, 0}, {0, 0, 5}}).text == "exit -1");
-    CHECK(verdict({{0, 0, 4}, {0, 6, 3}}).text == "gap: no shard has 4 to 5\ngap: no shard has 9 to 9\nexit -1");
-    CHECK(verdict({{0, 0, 10}, {0, 2, 3}}).has("overlap at indices 2 to 4\nexit 1"));
-    CHECK(verdict({{0, 0, 5}, {0, 5, 6}}).has("past the end: begin 5, count 6, n 10\nexit 1"));
+    CHECK(verdict({{0, 0, 4}, {0, 6, 3}}).text ==
+          "gap: no shard has 4 to 5\ngap: no shard has 9 to 9\nexit -1");
+    CHECK(verdict({{0, 0, 10}, {0, 2, 3}})
+              .has("overlap at indices 2 to 4\nexit 1"));
+    CHECK(verdict({{0, 0, 5}, {0, 5, 6}})
+              .has("past the end: begin 5, count 6, n 10\nexit 1"));
     CHECK(verdict({{0, 0, 10}, {0, 10, size_t(-1)}}).has("past the end"));
 }

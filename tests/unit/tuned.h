@@ -4,7 +4,8 @@
 #include "lesson.h"
 
 // Adds [begin, begin + count) as a shard by itself, and leaves all else alone.
-inline void checkShardAlone(Split& split, const Work& work, size_t begin, size_t count) {
+inline void checkShardAlone(Split& split, const Work& work, size_t begin,
+                            size_t count) {
     context() = format("begin %zu, count %zu", begin, count);
     // The device's arrays are shifted too, so that both sides are misaligned.
     Shard s = split.shards[0];
@@ -22,7 +23,9 @@ inline void checkShardAlone(Split& split, const Work& work, size_t begin, size_t
     runOnAll({s}, work);
     size_t wrong = 0;
     for (size_t i = 0; i < end; i++) {
-        wrong += size_t(split.c[i] != (i >= begin && i < begin + count ? 3 * valueAt(i) : kSentinel));
+        wrong += size_t(
+            split.c[i] !=
+            (i >= begin && i < begin + count ? 3 * valueAt(i) : kSentinel));
     }
     CHECK(wrong == 0);
 }
@@ -35,7 +38,8 @@ inline void checkEveryAlignmentAndTail(const Work& work) {
             checkShardAlone(split, work, begin, count);
         }
         // Around the edges of a block and of a chunk, and anywhere at all.
-        for (const size_t edge : {size_t(1024), size_t(2048), size_t(16384), 3 + dice.below(69000)}) {
+        for (const size_t edge : {size_t(1024), size_t(2048), size_t(16384),
+                                  3 + dice.below(69000)}) {
             for (size_t count = edge - 2; count < edge + 2; count++) {
                 checkShardAlone(split, work, begin, count);
             }
