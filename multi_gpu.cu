@@ -60,7 +60,7 @@ std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
         size_t count = (n - begin + shardsLeft - 1) / shardsLeft;
         // ---- worked answer: begin ----
         if (weight && shards.empty() && shardsLeft > 1)
-            count = size_t(*weight * double(n));  // in float, it could pass n
+            count = size_t(*weight * double(n));  // a float could round above n
         // ---- worked answer: end ----
         shards.push_back({device, begin, count});
         begin += count;
@@ -68,9 +68,10 @@ std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
     return shards;
 }
 
-// ==== 2. Text and errors =====================================================
+// ==== 2. Text and errors (skip this and 3 at first) ==========================
 using std::string;
 using Shards = std::vector<Shard>;
+constexpr size_t kMiB = 1 << 20;
 
 [[gnu::format(printf, 1, 2)]] string format(const char* pattern, ...) {
     char text[512];
@@ -95,6 +96,7 @@ void say(string text, size_t width = 80) {
 }
 
 enum Exit { kWrongResult = 1, kBadCommand = 2, kBadMachine = 3 };
+constexpr const char* kUseLess = "Restart the notebook, or use a smaller --n.";
 
 // Ends the run unless `ok`. A notebook hides exit codes, hence the last line.
 void require(bool ok, const string& cause, const string& fix = "",
@@ -113,8 +115,6 @@ string cudaText(int v) {
 string errorText(cudaError_t error) {
     return format("%s (%d)", cudaGetErrorName(error), int(error));
 }
-
-constexpr const char* kUseLess = "Use a smaller --n, or restart the notebook.";
 
 // What the errors that students meet really mean, and what to do about each.
 std::pair<string, string> explain(cudaError_t error, int device, bool pinned) {
@@ -175,19 +175,15 @@ struct Job {
     std::optional<double> weight = {};
     bool peerAllowed = true;
     string path = {}, result = {}, peer = "not run";  // what the run found
+    bool twins = false, even = false;  // two like cards; equal shares
+    Shards whole() const { return {{devices[0], 0, n}}; }
 };
-
-Shards wholeOf(const Job& job) {
-    return {{job.devices[0], 0, job.n}};
-}
 
 cudaDeviceProp cardOf(int device) {
     cudaDeviceProp card{};
     CUDA_CHECK(cudaGetDeviceProperties(&card, device));
     return card;
 }
-
-constexpr size_t kMiB = 1 << 20;
 
 // A device's first cudaSetDevice sets it up, so a busy card fails here.
 size_t freeBytes(int device) {
@@ -226,6 +222,7 @@ Shards announcePath(Job& job, const Shards& shards) {
         if (s.count > 0 && working.insert(s.device).second)
             models[cardOf(s.device).name]++;
     }
+    job.twins = shards.size() == 2 && working.size() == 2 && models.size() == 1;
     job.path = "fallback";
     string why = "one GPU is visible (for two, choose GPU T4 x2 on Kaggle)";
     if (chosen.size() < shards.size()) {
@@ -267,8 +264,7 @@ float* pinnedFloats(size_t count) {
     return memory;
 }
 
-// No call after the first names a device. Each makes its stream, event or
-// memory on the current one, where it stays for life.
+// Streams, events and memory are made on the current device, and stay there.
 void openShard(Shard& s, const Split& split) {
     CUDA_CHECK(cudaSetDevice(s.device));
     CUDA_CHECK(cudaStreamCreate(&s.stream));
@@ -290,7 +286,7 @@ void openShard(Shard& s, const Split& split) {
 }
 
 // Gives back all that the split's shards own, and opens these in their place.
-void useShards(Split& split, const Shards& shards) {
+void replaceShards(Split& split, const Shards& shards) {
     for (const Shard& s : split.shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
         for (float* array : {s.d_a, s.d_b, s.d_c})
@@ -306,7 +302,7 @@ void useShards(Split& split, const Shards& shards) {
 }
 
 void closeSplit(Split& split) {
-    useShards(split, {});
+    replaceShards(split, {});
     for (float* array : {split.a, split.b, split.c})
         if (array != nullptr)
             CUDA_CHECK(cudaFreeHost(array));
@@ -361,9 +357,8 @@ double msBetween(cudaEvent_t start, cudaEvent_t stop) {
 }
 
 using Times = std::vector<double>;  // in milliseconds, one for each run
-
 struct Timing {
-    std::map<size_t, Times> shard;  // by its device's events; 0 if empty
+    std::map<size_t, Times> shard;  // by shard, from its events; 0 if empty
     Times wall;                     // by the host's clock, around them all
 };
 
@@ -391,7 +386,7 @@ Timing runOnAll(const Shards& shards, const Work& work, Timing soFar = {}) {
 
 // ==== 6. Check first, then time ==============================================
 // Overlapping shards would both write the right answer, so the ranges are
-// checked before any arithmetic is. A gap is left for that check to show.
+// checked before the add is. A gap only warns here: the add then fails.
 void checkRanges(Shards shards, size_t n) {
     std::sort(shards.begin(), shards.end(),
               [](const Shard& x, const Shard& y) { return x.begin < y.begin; });
@@ -400,12 +395,11 @@ void checkRanges(Shards shards, size_t n) {
     for (const Shard& s : shards) {
         const size_t end = s.begin + s.count, both = std::min(covered, end);
         require(s.begin <= n && s.count <= n - s.begin,
-                format("a shard runs past the end: begin %zu, count %zu, n %zu",
-                       s.begin, s.count, n));
+                format("a shard runs past the end, to index %zu", end - 1));
         require(both <= s.begin, format("shards overlap at indices %zu to %zu",
                                         s.begin, both - 1));
         if (s.begin > covered)
-            say(format("gap: no shard has %zu to %zu", covered, s.begin - 1));
+            say(format("gap at indices %zu to %zu", covered, s.begin - 1));
         covered = std::max(covered, end);
     }
 }
@@ -421,7 +415,8 @@ Shards planShards(const Job& job, std::optional<double> weight) {
     const double n = double(job.n), got = double(shards[0].count);
     const double want = weight ? *weight * n : got;
     require(std::abs(got - want) <= 1 + n / 1000,
-            format("shard 0 has %.0f, but its weight asks %.0f", got, want));
+            format("createShards gave shard 0 %.0f elements, not ", got) +
+                format("the %.0f that weight %g asks for", want, want / n));
     return shards;
 }
 
@@ -450,23 +445,23 @@ Split openSplit(size_t n, const Shards& shards, size_t arrays = 3) {
     split.b = arrays == 3 ? pinnedFloats(n) : nullptr;
     split.c = arrays == 3 ? pinnedFloats(n) : nullptr;
     fillInputs(split);
-    useShards(split, shards);
+    replaceShards(split, shards);
     return split;
 }
 
 constexpr float kSentinel = -1;  // no right answer is negative
 constexpr int kRuns = 9;         // of each row, after the run that is checked
 
-// Ends the run unless got[i] is exactly `times` the pattern, for every i.
-void requireExact(const string& what, const float* got, size_t n, float times,
+// Ends the run unless got[i] is `factor` times the pattern, for every i.
+void requireExact(const string& what, const float* got, size_t n, float factor,
                   Pattern pattern = kHashed, const string& fix = "") {
     size_t wrong = 0, at = 0;
     for (size_t i = 0; i < n; i++)
-        if (got[i] != times * valueAt(i, pattern) && wrong++ == 0)
+        if (got[i] != factor * valueAt(i, pattern) && wrong++ == 0)
             at = i;
     string miss = format(": %zu wrong, first at index %zu: got ", wrong, at);
     miss += got[at] == kSentinel ? "never written" : format("%.9g", got[at]);
-    miss += format(", want %.0f", times * valueAt(at, pattern));
+    miss += format(", want %.0f", factor * valueAt(at, pattern));
     require(wrong == 0, what + miss, fix);
 }
 
@@ -475,6 +470,7 @@ struct Method {
     string name;
     Work work;
     bool kernelOnly = false;
+    string fix = {};  // what to say if its result is wrong
 };
 
 // A right answer left by an earlier run would hide a missing copy or wait. So
@@ -490,7 +486,7 @@ void checkAdd(const Split& split, const Method& m, Pattern pattern = kHashed) {
         queueCopy(s.d_c, s.h_c, s);
     });
     runOnAll(split.shards, add);
-    requireExact(m.name, split.c, split.n, 3, pattern);
+    requireExact(m.name, split.c, split.n, 3, pattern, m.fix);
 }
 
 Timing repeat(const Shards& shards, const Work& work, Timing soFar = {}) {
@@ -562,7 +558,7 @@ string shardLabel(const Job& job, size_t k) {
                                    : format("device %d", job.devices[k]);
 }
 
-// The slowest shard, every shard and the host's clock. `each` is bytes moved.
+// The slowest shard, every shard, then the host. `each` is bytes per element.
 void printSplit(const string& label, const Job& job, const Timing& timing,
                 double baseline, double each = kAddBytes) {
     const Shards s = planShards(job, job.weight);
@@ -611,7 +607,7 @@ void handOver(cudaStream_t earlier, cudaStream_t later, cudaEvent_t event) {
 void addOverlapped(const Shard& s) {
     const size_t step = (s.count / 16 / 1024 + 1) * 1024;  // 16 chunks at most
     for (size_t done = 0; done < s.count; done += step) {
-        Shard c = s;
+        Shard c = s;  // the chunk
         c.count = std::min(step, s.count - done);
         for (float** p : {&c.h_a, &c.h_b, &c.h_c, &c.d_a, &c.d_b, &c.d_c})
             *p += done;
@@ -645,15 +641,14 @@ void printPeerTable(const Job& job) {
     const std::set<int> cards(job.devices.begin(), job.devices.end());
     std::printf("\npeer access, as reported by cudaDeviceCanAccessPeer\n%s",
                 cards.size() == 1 ? "  not run: one GPU\n" : "");
-    for (const int from : cards) {
+    for (const int from : cards)
         for (const int to : cards)
             if (from != to)
                 say(format("  device %d -> device %d: ", from, to) +
                     (canAccess(from, to) ? "yes" : "no"));
-    }
 }
 
-// Whole arrays on the first device, and on the next other one if there is one.
+// Whole arrays on the first device, and on the first that differs, if any does.
 Shards pairOf(const Job& job, size_t n) {
     int second = job.devices[0];
     for (const int device : job.devices)
@@ -689,24 +684,25 @@ string enablePeers(Job& job, int one, int other) {
 }
 
 constexpr size_t kRouteBytes = 32 * kMiB, kRouteFloats = kRouteBytes / 4;
+const string kPeerFix = "The usual cause is IOMMU or ACS. Use --no-peer.";
 
 Work copying(float* to, const float* from) {
     return [to, from](const Shard& s) { queueCopy(to, from, s); };
 }
 
-// Spoils `target`, which is the sink's or the host's, and checks that a copy
-// on the owner's stream restores the pattern. Then times it, and prints it.
-Times showRoute(const Method& route, const Shard& owner, const Shard& sink,
-                float* target, const string& fix = "") {
+// Fills `target` (on dst, or the host) with sentinels, runs the route on the
+// stream of `on`, and checks what arrived. Only then does it time the route.
+Times showRoute(const Method& m, const Shard& on, const Shard& dst,
+                float* target) {
     float* probe = pinnedFloats(kRouteFloats);
     std::fill_n(probe, kRouteFloats, kSentinel);
-    runOnAll({sink}, copying(target, probe));
-    runOnAll({owner}, route.work);
-    runOnAll({sink}, copying(probe, target));
-    requireExact(route.name, probe, kRouteFloats, 1, kHashed, fix);
+    runOnAll({dst}, copying(target, probe));
+    runOnAll({on}, m.work);
+    runOnAll({dst}, copying(probe, target));
+    requireExact(m.name, probe, kRouteFloats, 1, kHashed, m.fix);
     CUDA_CHECK(cudaFreeHost(probe));
-    Times times = slowest(repeat({owner}, route.work));
-    printRow(route.name, times, kRouteBytes);
+    Times times = slowest(repeat({on}, m.work));
+    printRow(m.name, times, kRouteBytes);
     return times;
 }
 
@@ -745,9 +741,8 @@ Routes showRoutes(Job& job) {
     };
     r.off = showRoute({off, peerCopy}, src, dst, dst.d_a);
     const string why = enablePeers(job, src.device, dst.device);
-    const string fix = "The usual cause is IOMMU or ACS. Use --no-peer.";
     if (why.empty())
-        r.on = showRoute({on, peerCopy}, src, dst, dst.d_a, fix);
+        r.on = showRoute({on, peerCopy, false, kPeerFix}, src, dst, dst.d_a);
     else
         notRun(on, why);
     closeSplit(split);
@@ -778,14 +773,12 @@ void predict(const char* claim, bool settled, bool held, bool alone = false) {
 
 void printPredictions(const Job& job, const Comparison& copies,
                       const Comparison& kernel, const Routes& routes) {
-    const Shards s = planShards(job, job.weight);
     const bool alone = job.path == "fallback", large = job.n >= kDefaultN;
-    const bool fair = large && s.size() == 2 && job.result.find("2 x") == 0 &&
-                      std::min(s[0].count, s[1].count) == job.n / 2;
+    const bool fair = large && job.twins && job.even;
     const double memoryRate = kAddBytes * double(job.n) / median(kernel.whole);
     const bool slow = memoryRate * routes.stagedMs > 10 * kRouteBytes;
-    say("");
-    predict("1. the shards meet exactly", true, true, alone);  // or we had quit
+    std::puts("\npredictions (pending: this run cannot tell)");
+    predict("1. the shards meet exactly", true, true, alone);  // checked above
     predict("2. kernel only, the split is within 10% of 2x", fair,
             fair && scales(kernel, 1.8, 2.2));
     predict("3. with copies, the split gives 1.0x to 1.8x", fair,
@@ -801,8 +794,9 @@ void printPredictions(const Job& job, const Comparison& copies,
 // Splits the job as the command line asked, and prints how.
 Shards announceShards(Job& job) {
     Shards shards = announcePath(job, planShards(job, job.weight));
-    job.result +=
-        job.weight ? format(" | weight %g", *job.weight) : " | equal shares";
+    job.even = shards[0].count - job.n / shards.size() <= 1;
+    const string shares = job.even ? " | equal shares" : " | uneven shares";
+    job.result += job.weight ? format(" | weight %g", *job.weight) : shares;
     say("");
     for (size_t k = 0; k < shards.size(); k++)
         std::printf("shard %zu: device %d, begin %zu, count %zu\n", k,
@@ -813,9 +807,9 @@ Shards announceShards(Job& job) {
 // Times one method on the whole array and on the split, and prints both.
 Comparison compare(const Job& job, Split& split, const Method& m) {
     const string whole = "whole array, " + m.name, parts = "split, " + m.name;
-    useShards(split, wholeOf(job));
+    replaceShards(split, job.whole());
     const Times one = slowest(timeAdd(split, {whole, m.work, m.kernelOnly}));
-    useShards(split, planShards(job, job.weight));
+    replaceShards(split, planShards(job, job.weight));
     const Timing all = timeAdd(split, {parts, m.work, m.kernelOnly});
     printRow(whole, one, kAddBytes * double(job.n), median(one));
     printSplit(parts, job, all, median(one));
@@ -831,7 +825,7 @@ const Method kKernelOnly = {"kernel only", launchPlain, true};
 
 void addLesson(Job& job) {
     const Shards shards = announceShards(job);
-    requireMemory(job.n, wholeOf(job));
+    requireMemory(job.n, job.whole());
     Split split = openSplit(job.n, shards);
     fillInputs(split, kCourse);
     checkAdd(split, {"check", kWithCopies.work}, kCourse);
@@ -860,7 +854,7 @@ using ByWeight = std::map<int, Timing>;
 // Checks and times one more weight, or one weight again.
 void tryWeight(const Job& job, Split& split, Method m, int w, ByWeight& seen) {
     m.name += format(", weight %.2f", w / 100.0);
-    useShards(split, planShards(job, w / 100.0));
+    replaceShards(split, planShards(job, w / 100.0));
     seen[w] = timeAdd(split, m, seen[w]);
 }
 
@@ -887,17 +881,19 @@ int searchWeights(const Job& job, Split& split, const Method& m) {
     tryWeight(job, split, m, 100, seen);  // the two ends set the chart's scale
     const auto worst = [&](int w) { return median(slowest(seen[w])); };
     int best = 0, low = 0;
-    const auto firstIsSlowest = [&](int w) {
+    const auto visit = [&](int w) {  // returns whether shard 0 was the slowest
         tryWeight(job, split, m, w, seen);
         printWeight(job, w, seen[w], std::max(worst(0), worst(100)));
         best = w != 50 && worst(w) < worst(best) ? w : best;
         return median(seen[w].shard[0]) == worst(w);
     };
     for (int w = 0; w <= 100; w += 10)
-        low = firstIsSlowest(w) ? low : w;
+        low = visit(w) ? low : w;
+    if (job.path != "split")
+        return 50;
     say("closer to the crossing:");
     for (int w = low + 1; w < low + 10; w++)
-        firstIsSlowest(w);
+        visit(w);
     return best;
 }
 
@@ -990,11 +986,10 @@ Work addAcross(const Shard& owner, bool inPlace) {
 }
 
 void ownershipLesson(Job& job) {
-    Shards pair = pairOf(job, job.n);
-    pair.resize(pair[0].device == pair[1].device ? 1 : 2);
-    announcePath(job, pair);
+    const Shards pair = pairOf(job, job.n);
+    announcePath(job, job.devices.size() > 1 ? pair : job.whole());
     say("");
-    if (pair.size() == 1) {
+    if (pair[0].device == pair[1].device) {
         for (const char* row : kCrossings)
             notRun(row, "one GPU");
         return;
@@ -1006,8 +1001,11 @@ void ownershipLesson(Job& job) {
     const string why = enablePeers(job, pair[0].device, pair[1].device);
     if (!canAccess(pair[1].device, pair[0].device))
         std::swap(split.shards[0], split.shards[1]);  // the reader needs access
-    const Method reading = {kCrossings[4], addAcross(split.shards[0], true)};
-    why.empty() ? showAdd(split, reading) : notRun(reading.name, why);
+    const Work reading = addAcross(split.shards[0], true);
+    if (why.empty())
+        showAdd(split, {kCrossings[4], reading, false, kPeerFix});
+    else
+        notRun(kCrossings[4], why);
     closeSplit(split);
 }
 
@@ -1036,7 +1034,10 @@ string coresText(const cudaDeviceProp& card, int sms) {
 }
 
 void devicesLesson(Job& job) {
-    announcePath(job, createShards(kDefaultN, job.devices, std::nullopt));
+    Shards cards;
+    for (const int id : job.devices)
+        cards.push_back({id, 0, 1});
+    announcePath(job, cards);
     for (const int id : std::set(job.devices.begin(), job.devices.end())) {
         const cudaDeviceProp card = cardOf(id);
         const int sms = card.multiProcessorCount;
@@ -1054,7 +1055,7 @@ void devicesLesson(Job& job) {
 }
 
 // ==== 13. reduce: one sum from several devices ===============================
-constexpr unsigned kSpan = 8192;  // a block's share: a float can sum so few
+constexpr unsigned kSpan = 8192;  // elements a block: few enough to sum exactly
 
 // The threads stride over the grid, and each block leaves one sum.
 __global__ void sumBlocks(const float* x, size_t n, float* sums) {
@@ -1146,14 +1147,13 @@ __global__ void histogram(const float* x, size_t n, unsigned* bins) {
 }
 
 struct Tally {
-    unsigned want[1 + kBins] = {
-        kPrimes};  // the number of primes, then the bins
+    unsigned want[1 + kBins] = {kPrimes};  // the primes, then the bins
     unsigned* d_counts = nullptr;
     cudaEvent_t gate = nullptr, opened = nullptr;
 };
 
 void launchBins(const Shard& s, const Tally& t, size_t begin, size_t n) {
-    const unsigned blocks = 1 + unsigned(n >> 15);
+    const unsigned blocks = 1 + unsigned(n / 32768);  // never 0, even if n is
     histogram<<<blocks, kBins, 0, s.stream>>>(s.d_a + begin, n, t.d_counts + 1);
     CHECK_LAUNCH(histogram);
 }
@@ -1214,7 +1214,7 @@ void comparePlans(const Shard& s, const Tally& t) {
 }
 
 void streamsLesson(Job& job) {
-    Split split = openSplit(job.n, announcePath(job, wholeOf(job)), 1);
+    Split split = openSplit(job.n, announcePath(job, job.whole()), 1);
     const Shard s = split.shards[0];
     Tally t;
     for (size_t i = 0; i < job.n; i++)
@@ -1258,23 +1258,23 @@ void showHold(const Split& split) {
         held.push_back(hostMs() - began);
     });
     const double part = median(held), all = median(copy.wall);
-    say(format("  cudaMemcpyAsync holds the host %.3f ms of %.3f ms: %.1f%%",
-               part, all, 100 * part / all));
+    say("  cudaMemcpyAsync holds the host " + msText(part) + " ms of " +
+        msText(all) + format(" ms: %.1f%%", 100 * part / all));
 }
 
 void memoryLesson(Job& job) {
-    requireMemory(job.n, announcePath(job, wholeOf(job)));
+    requireMemory(job.n, announcePath(job, job.whole()));
     printHeading("The same add");
     {  // these vectors are freed at the brace, before as much again is pinned
         std::vector<float> a(job.n), b(job.n), c(job.n);
         Split pageable = {job.n, a.data(), b.data(), c.data()};
         fillInputs(pageable);
-        useShards(pageable, wholeOf(job));
+        replaceShards(pageable, job.whole());
         showAdd(pageable, {"pageable, with copies", kWithCopies.work});
         showHold(pageable);
-        useShards(pageable, {});
+        replaceShards(pageable, {});
     }
-    Split pinned = openSplit(job.n, wholeOf(job));
+    Split pinned = openSplit(job.n, job.whole());
     showAdd(pinned, {"pinned, with copies", kWithCopies.work});
     showHold(pinned);
     showAdd(pinned, {"plain, kernel only", launchPlain, true});
@@ -1306,7 +1306,7 @@ void showManaged(const Shard& s, const Method& m) {
     };
     refill();
     m.work(s);
-    CUDA_CHECK(cudaStreamSynchronize(s.stream));  // no download waits for us
+    CUDA_CHECK(cudaStreamSynchronize(s.stream));  // before the host reads
     requireExact(m.name, s.d_c, s.count, 3);
     Timing timing;
     for (int run = 0; run < kRuns; run++) {
@@ -1317,9 +1317,9 @@ void showManaged(const Shard& s, const Method& m) {
 }
 
 void unifiedLesson(Job& job) {
-    requireMemory(job.n, announcePath(job, wholeOf(job)));
+    requireMemory(job.n, announcePath(job, job.whole()));
     Split split;
-    useShards(split, {{job.devices[0]}});  // a stream and events, but no arrays
+    replaceShards(split, {{job.devices[0]}});  // a stream, but no arrays yet
     Shard& s = split.shards[0];
     s.count = job.n;
     for (float** array : {&s.d_a, &s.d_b, &s.d_c})
@@ -1335,13 +1335,12 @@ void unifiedLesson(Job& job) {
 
 // ==== 17. The command line ===================================================
 constexpr const char* kVersion = "multi_gpu 1.0.0";
-const char* const kHelp = R"(usage: multi_gpu [lesson] [flags]
+const char* const kHelp = R"(usage: multi_gpu [lesson] [flags] | --version
 lessons: add (the default) sweep ownership devices reduce streams memory unified
   --n COUNT       how many elements, from 1 to 1e11
   --weight W      the fraction, from 0 to 1, that shard 0 takes
   --devices LIST  one shard per entry, up to 64, such as 1,0; by default, all
   --no-peer       never enable peer access
-  --help, --version
 exit codes: 0 passed, 1 wrong result, 2 bad command line, 3 machine failed)";
 
 struct Lesson {
@@ -1404,7 +1403,7 @@ std::vector<int> parseDevices(const string& typed, int visible) {
         end = std::min(typed.find(',', at), typed.size());
         const double id = decimal(typed.substr(at, end - at), true);
         accept(id <= last && ids.size() < 64, "--devices is '" + typed + "'",
-               format("up to 64 numbers from 0 to %d, with commas", last));
+               format("at most 64 GPU numbers, 0 to %d, with commas", last));
         ids.push_back(int(id));
     }
     return ids;
@@ -1417,8 +1416,10 @@ std::map<string, string> readWords(int argc, char** argv) {
         const string word = argv[i];
         string flag = word.substr(0, word.find('=')), value;
         if (flag == "--n" || flag == "--weight" || flag == "--devices") {
-            const char* next = flag == word && ++i < argc ? argv[i] : "";
-            value = flag == word ? next : word.substr(flag.size() + 1);
+            if (flag != word)
+                value = word.substr(flag.size() + 1);
+            else if (i + 1 < argc && std::strncmp(argv[i + 1], "--", 2) != 0)
+                value = argv[++i];
         } else if (word == "--help" || word == "-h" || word == "--version") {
             std::puts(word == "--version" ? kVersion : kHelp);
             std::exit(0);

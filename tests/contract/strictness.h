@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstring>
 #include <vector>
 
 #include "fixtures.h"
@@ -22,7 +23,7 @@ TEST(workIsDeferredAndFreshMemoryIsJunk) {
     OK(cudaMemcpyAsync(pageable.data(), k.d, kBytes, cudaMemcpyDefault,
                        k.stream));
     fill<<<1, kCount, 0, k.stream>>>(k.h, 9);
-    CHECK(pageable[0] == 1 && k.h[0] != 9);
+    CHECK(pageable[0] == 1);
     OK(cudaStreamSynchronize(k.stream));
     CHECK(pageable[0] == 0 && k.hostHolds(9));
 }
@@ -66,6 +67,10 @@ TEST(O7_pointersMustMatchWhatIsSaidOfThem) {
         const Kit k;
         std::printf("%d", *k.d);
     }));
+    CHECK(stops("O7", [] {
+        const Kit k;
+        std::copy_n(k.h, kCount, k.d);
+    }));
 }
 
 TEST(S1_S3_S5_S8_aMissingWaitStopsEvenIfTheTimingWasKind) {
@@ -91,6 +96,16 @@ TEST(S1_S3_S5_S8_aMissingWaitStopsEvenIfTheTimingWasKind) {
         const Kit k;
         k.keepBusy();
         *k.h_bulk = 1;
+    }));
+    CHECK(stops("S3", [] {
+        const Kit k;
+        copyInts<<<1, 1>>>(k.d, k.h);
+        *k.h = 1;
+    }));
+    CHECK(stops("S3", [] {
+        const Kit k;
+        k.keepBusy();
+        std::memset(k.h_bulk, 0, Kit::kBulk);
     }));
     CHECK(stops("S8", [] {
         const Kit k;

@@ -32,15 +32,17 @@ EXERCISE = """\
 
 The cell below replaces `createShards` in the program. Delete the lines between its
 two `worked answer` comments, write your own weighted split, and run all the cells
-from there down. Shard 0 must take the fraction `*weight` of the `n` elements, and
-the shards must cover every element exactly once."""
+from there down. `weight` may be empty, so test `if (weight)` first. Shard 0 must then
+take the fraction `*weight` of the `n` elements, and the shards must cover every
+element exactly once."""
 
 HAND_IN = """\
 ## Hand in
 
 `transcript.txt` holds your `createShards` and all that the runs above printed,
 including the sweep's *Rows to hand in*. Download it from **Output** (Kaggle) or
-**Files** (Colab). Add one sentence: did the balance move from 0.50, and why?
+**Files** (Colab). Add one sentence: did the balance move from 0.50, with copies or
+kernel only, and why?
 
 To go further, try `multi_gpu("ownership")` or `multi_gpu("--help")` in a new cell."""
 

@@ -78,7 +78,7 @@ class InJupyter(unittest.TestCase):
         self.edit(EXERCISE, "*weight *", "0.5 *")
         with self.assertRaisesRegex(CellExecutionError, "exit code 1"):
             self.run_all()
-        self.assertIn("but its weight asks", self.printed(SWEEP))
+        self.assertIn("createShards gave shard 0", self.printed(SWEEP))
 
     def test_a_stale_binary_never_runs(self):
         self.use_a_small_n()

@@ -23,8 +23,7 @@ struct Edit {
 std::string editedSource(const Edit& edit);
 
 struct Mutant {
-    // With no flags: the sanitizers, where the compiler has them.
-    explicit Mutant(const Edit& edit, const std::string& flags = "")
+    Mutant(const Edit& edit, const std::string& flags)
         : Mutant(editedSource(edit), flags) {}
     Mutant(const std::string& source, const std::string& flags);
     Scratch scratch;

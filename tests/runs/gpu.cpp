@@ -15,7 +15,8 @@ Transcript real(const std::string& arguments,
 }
 
 void needGpu() {
-    if (!real("devices").has("\ndevice 0:")) {
+    const Transcript t = real("devices");
+    if (t.says("no NVIDIA driver") || t.says("no usable GPU")) {
         skip("no GPU");
     }
 }
@@ -65,5 +66,5 @@ TEST(aStaleVariableOrAHugeNGetsItsMessage) {
         refuses(real("", "CUDA_VISIBLE_DEVICES="), "cudaErrorNoDevice (100)"));
     CHECK(refuses(real("", "CUDA_VISIBLE_DEVICES=0,0"),
                   "cudaErrorInvalidDevice (101)"));
-    CHECK(refuses(real("--n 1e11"), "MiB free. Use a smaller --n"));
+    CHECK(refuses(real("--n 1e11"), "MiB free"));
 }

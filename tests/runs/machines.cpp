@@ -132,6 +132,18 @@ const Row kRows[] = {
      "",
      0,
      {"cudaMemcpyPeer faster did not hold"}},
+    {"corruptPeerReads",
+     "peer=yes peer_copy=corrupt",
+     "",
+     "ownership",
+     1,
+     {"kernel reads another device's memory:", "IOMMU or ACS"}},
+    {"aFailureThatMatchesNoCall",
+     "fail=cudaMaloc:2",
+     "",
+     "reduce",
+     0,
+     {"fail=cudaMaloc matched no call"}},
     {"corruptPeerCopiesAvoided",
      "peer=yes peer_copy=corrupt",
      "",
@@ -182,9 +194,8 @@ TEST(memoryIsCheckedBeforeItIsTaken) {
     const std::string strict =
         " fail=cudaMalloc:999,cudaMallocHost:999,cudaMallocManaged:999";
     const Transcript t = run("free=15000,40" + strict, "");
-    CHECK(t.code == 3 &&
-          t.says(
-              "device 1 needs 97 MiB, and has 40 MiB free. Use a smaller --n"));
+    CHECK(t.code == 3 && t.says("device 1 needs 97 MiB, and has 40 MiB free. "
+                                "Restart the notebook, or use a smaller --n"));
     for (const std::string lesson : {"add", "sweep", "ownership", "reduce",
                                      "streams", "memory", "unified"}) {
         const Transcript host = run(strict, lesson + " --n 1e11");

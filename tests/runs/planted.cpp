@@ -70,6 +70,16 @@ const Bug kClassics[] = {
 };
 
 const Bug kOthers[] = {
+    {"skippedKernel",
+     {"addOverlapped", "launchWide(c);", ""},
+     1,
+     "overlapped copies: 40001 wrong, first at index 0: got never written"},
+    {"unevenShares",
+     {"createShards", "(n - begin + shardsLeft - 1) / shardsLeft",
+      "shardsLeft > 1 ? 9 : n - begin"},
+     0,
+     "| uneven shares",
+     "reduce --n 1001"},
     {"noWaitAtAll",
      {"runOnAll", "CUDA_CHECK(cudaEventSynchronize(s.stop));", ""},
      3,
@@ -80,14 +90,14 @@ const Bug kOthers[] = {
      "cudaErrorMisalignedAddress"},
     {"offByOne", {"addPlain", "i < n", "i <= n"}, 4, "went out of bounds"},
     {"leak",
-     {"useShards", "{s.d_a, s.d_b, s.d_c}", "{s.d_a, s.d_b}"},
+     {"replaceShards", "{s.d_a, s.d_b, s.d_c}", "{s.d_a, s.d_b}"},
      4,
      "a leak: device 0's memory",
      "reduce --n 9"},
     {"weightIgnored",
      {"createShards", "weight &&", "false &&"},
      1,
-     "shard 0 has 501, but its weight asks 0",
+     "gave shard 0 501 elements, not the 0 that weight 0 asks for",
      "sweep --n 1001"},
     {"ownershipDoesNotWait",
      {"addAcross", "CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.stop));",
@@ -122,14 +132,15 @@ const Bug kOthers[] = {
      "memory --n 1001"},
     {"unifiedDoesNotWait",
      {"showManaged", "CUDA_CHECK(cudaStreamSynchronize(s.stream));", ""},
-     1,
-     "first touch: 1001 wrong, first at index 0: got never written",
+     4,
+     "rule M6: a wait is missing: the host touched managed memory",
      "unified --n 1001"},
 };
 
-void plant(const Bug& bug) {
-    addCase(__FILE__, bug.name, [&bug] {
-        const Mutant mutant(bug.edit, bug.flags);
+void plant(const Bug& bug, const std::string& usualFlags) {
+    addCase(__FILE__, bug.name, [&bug, usualFlags] {
+        const Mutant mutant(bug.edit,
+                            bug.flags.empty() ? usualFlags : bug.flags);
         const Transcript t = run("", bug.arguments, mutant.program);
         CHECK(t.code == bug.code);
         verify(t.result().find(bug.prints) != std::string::npos,
@@ -164,10 +175,10 @@ TEST(aBlockingCopyIsRightButTakesTurns) {
 
 static const bool kBugsAdded = [] {
     for (const Bug& bug : kClassics) {
-        plant(bug);
+        plant(bug, SANITIZE " -O0");
     }
     for (const Bug& bug : kOthers) {
-        plant(bug);
+        plant(bug, "-O0");  // which builds in half the time
     }
     return true;
 }();

@@ -47,6 +47,8 @@ TEST(ownershipSaysWhatItCannotRun) {
         CHECK(t.after(row) == "not run: one GPU");
     }
     CHECK(t.says("| ownership | fallback |"));
+    CHECK(
+        pass("", "ownership --devices 0,0").says("| ownership | rehearsal |"));
 }
 
 TEST(ownershipReportsASurpriseAndPasses) {
@@ -61,7 +63,7 @@ TEST(devicesDescribesEachCard) {
 
 TEST(devicesWithAPlantedBugFailsThatTest) {
     const Mutant mutant(
-        {"freeBytes", "cudaSetDevice(device)", "cudaSetDevice(0)"});
+        {"freeBytes", "cudaSetDevice(device)", "cudaSetDevice(0)"}, "-O0");
     CHECK(!describesUnlikeCards(pass(kUnlikeCards, "devices", mutant.program)));
 }
 

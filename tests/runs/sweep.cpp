@@ -60,7 +60,8 @@ TEST(threeCardsMeetAtAThird) {
 }
 
 TEST(aRehearsalMeasuresNoBestWeight) {
-    const Transcript t = pass("gpus=T4", "sweep --n 1023");
+    const Transcript t =
+        pass("gpus=T4 runtime=13.0", "sweep --n 1023", kCuda13);
     CHECK(t.says("no best weight was measured") && !t.has("best weight,"));
     CHECK(t.numbers("  0.70").at(0) == 716);
     checkSplitRows(t, "with copies, weight 0.50", {511, 512},

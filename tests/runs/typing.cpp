@@ -25,7 +25,8 @@ TEST(aBadValueIsNamedWithWhatIsAllowed) {
                   t.says(allowed));
         }
         CHECK(run("", flag).code == 2);
-        CHECK(run("", flag + " --no-peer").code == 2);
+        CHECK(run("", flag + " --no-peer reduce").says(flag + " is ''"));
+        CHECK(run("", "devices " + flag + " x").code == 2);
         CHECK(run("driver=none", flag + " ''").code == 2);
     };
     refuses("--weight", {"60", "1.5", "-0.1", "nan", "0.6x", "101%", "0x1", ""},
@@ -34,7 +35,8 @@ TEST(aBadValueIsNamedWithWhatIsAllowed) {
             {"0", "-5", "1.5", "1.000", "1,5", "0,500",
              "99999999999999999999999", "100000000001", "2^24", ""},
             "1 to 1e11");
-    refuses("--devices", {"0,7", "", "0,", "-1", "0;1", "0.5"}, "from 0 to 1");
+    refuses("--devices", {"0,7", "", "0,", "-1", "0;1", "0.5"},
+            "GPU numbers, 0 to 1");
 }
 
 TEST(theLimitOnShardsIs64) {
@@ -45,7 +47,7 @@ TEST(theLimitOnShardsIs64) {
     CHECK(shardCounts(pass("", "--n 1000 --devices " + list, kFast)).size() ==
           64);
     const Transcript t = run("", "--devices " + list + ",0");
-    CHECK(t.code == 2 && t.says("up to 64"));
+    CHECK(t.code == 2 && t.says("at most 64"));
 }
 
 TEST(anUnknownWordGetsTheChoices) {

@@ -64,6 +64,10 @@ SIM_UNWATCHED inline void extend(Trail& trail, uintptr_t at, size_t bytes) {
                             : "the host went out of bounds of ") +
                        a.describe());
     }
+    // What a kernel uses is known only once it has run.
+    for (const OpPtr& kernel : std::exchange(a.handedTo, {})) {
+        holdHostFor(kernel);
+    }
     a.residence = kHost;
     if (a.space == Space::kManaged && machine().managed != "full" &&
         unseenOps > 0) {
@@ -201,14 +205,33 @@ void runWatched(const OpPtr& op, int device, const Launch& shape,
                 const Body& body) {
     kernelDevice = device;
     op->flows = {memoryTraffic(device, 0)};
+    bool readPeer = false;
     for (const auto& [allocation, touch, trail] :
          footprintsOf(op->what, shape, body)) {
         noteUse(*allocation, {trail.begin, trail.end, touch, op});
         addFlows(*op, *allocation, touch, double(trail.bytes));
+        readPeer |=
+            allocation->space == Space::kDevice && allocation->device != device;
+        if (readPeer && touch == kWrite &&
+            machine().peerCopy == "corrupt") {  // P9
+            std::memset(reinterpret_cast<void*>(trail.begin), kJunk,
+                        trail.end - trail.begin);
+        }
     }
     if (const int line = brokenBarrier()) {
         stop("L5",
              text("only part of a block reached the barrier at line %d", line));
+    }
+}
+
+void noteArguments(const OpPtr& op, const Body& body) {
+    for (size_t k = 0; k + sizeof(uintptr_t) <= body.arguments.size(); k++) {
+        uintptr_t address = 0;
+        std::memcpy(&address, &body.arguments[k], sizeof address);
+        Allocation* a = allocationAt(address);
+        if (a != nullptr && a->space != Space::kDevice) {
+            a->handedTo.push_back(op);
+        }
     }
 }
 
@@ -223,6 +246,28 @@ SIM_UNWATCHED void noteAtomic(const void* address, size_t bytes) {
 }
 
 }  // namespace sim
+
+// tests/sim/nvcc renames the program's calls of memcpy, memmove and memset.
+extern "C" SIM_UNWATCHED void* simMemmove(void* to, const void* from,
+                                          size_t bytes) {
+    if (bytes > 0) {
+        sim::watch(uintptr_t(from), bytes, sim::kRead, 1);
+        sim::watch(uintptr_t(to), bytes, sim::kWrite, 1);
+    }
+    return std::memmove(to, from, bytes);
+}
+
+extern "C" SIM_UNWATCHED void* simMemcpy(void* to, const void* from,
+                                         size_t bytes) {
+    return simMemmove(to, from, bytes);
+}
+
+extern "C" SIM_UNWATCHED void* simMemset(void* to, int byte, size_t bytes) {
+    if (bytes > 0) {
+        sim::watch(uintptr_t(to), bytes, sim::kWrite, 1);
+    }
+    return std::memset(to, byte, bytes);
+}
 
 // The linker sends AddressSanitizer's calls here. Where it is really present,
 // they go on to it afterwards.

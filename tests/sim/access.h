@@ -13,4 +13,7 @@ namespace sim {
 void runWatched(const OpPtr& op, int device, const Launch& shape,
                 const Body& body);
 
+// Notes which of the host's allocations a queued kernel's arguments point into.
+void noteArguments(const OpPtr& op, const Body& body);
+
 }  // namespace sim

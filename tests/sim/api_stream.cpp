@@ -113,6 +113,7 @@ void sim::launch(const Launch& shape, const Body& body) {
             }
         };
         const OpPtr queued = enqueue(*stream, op);
+        noteArguments(queued, body);
         const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
         if (blocking != nullptr && *blocking == '1') {  // S13
             waitFor(queued);

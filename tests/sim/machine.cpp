@@ -181,8 +181,12 @@ Machine readMachine() {
     for (const std::string& word :
          splitAt(description != nullptr ? description : "", ' ')) {
         const std::string key = word.substr(0, word.find('='));
-        if (!word.empty()) {
-            settings[key] = word.substr(std::min(key.size() + 1, word.size()));
+        const std::string value =
+            word.substr(std::min(key.size() + 1, word.size()));
+        if (key == "fail" && settings.count(key) > 0) {
+            settings[key] += "," + value;
+        } else if (!word.empty()) {
+            settings[key] = value;
         }
     }
     Machine m;

@@ -30,6 +30,7 @@ struct Injection {
     std::string name;
     cudaError_t code;
     long only;  // which call fails, counting from 1; 0 for all
+    bool applied = false;
 };
 
 struct Machine {

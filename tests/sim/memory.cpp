@@ -95,6 +95,7 @@ void release(Allocation& allocation) {
     mprotect(memory, mapped, PROT_NONE);
     allocation.freed = true;
     allocation.uses.clear();
+    allocation.handedTo.clear();
 }
 
 const std::vector<Allocation*>& allAllocations() {

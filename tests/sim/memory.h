@@ -37,6 +37,8 @@ struct Allocation {
     bool freed = false;
     int residence = kHost;  // where managed pages are
     std::vector<Use> uses = {};
+    std::vector<OpPtr> handedTo =
+        {};                 // kernels that were given a pointer into it
     bool admitted = false;  // whether the running kernel may touch it
     Trail trails[3] = {};
 

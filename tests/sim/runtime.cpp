@@ -31,9 +31,10 @@ cudaError_t injected(const char* name, int line) {
     if (trace != nullptr) {
         std::fprintf(trace, "%s %d %ld\n", name, line, counts[name]);
     }
-    for (const Injection& each : machine().injections) {
+    for (Injection& each : machine().injections) {
         if ((each.name == name || each.name == "any") &&
             (each.only == 0 || each.only == counts[each.name])) {
+            each.applied = true;
             return each.code;
         }
     }
@@ -51,9 +52,15 @@ cudaError_t unmet(Needs needs) {
                                            : initialise(runtime().device);
 }
 
-void checkForLeaks(int status, void* /*unused*/) {
+void checkAtExit(int status, void* /*unused*/) {
     if (status != 0 || runtime().sticky != cudaSuccess) {
         return;
+    }
+    for (const Injection& each : machine().injections) {
+        if (!each.applied) {
+            std::fprintf(stderr, "simulator: fail=%s matched no call\n",
+                         each.name.c_str());
+        }
     }
     for (const Allocation* allocation : allAllocations()) {
         if (!allocation->freed) {
@@ -77,7 +84,7 @@ void checkForLeaks(int status, void* /*unused*/) {
 
 Runtime& runtime() {
     static Runtime* const theRuntime = [] {
-        on_exit(checkForLeaks, nullptr);
+        on_exit(checkAtExit, nullptr);
         return new Runtime;
     }();
     return *theRuntime;

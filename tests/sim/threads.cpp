@@ -92,7 +92,8 @@ uint3 indexOf(size_t linear, dim3 size) {
 
 void runBlock(const uint3* order, size_t count) {
     if (char* shared = __start_sim_shared) {
-        std::memset(shared, kJunk, uintptr_t(__stop_sim_shared) - uintptr_t(shared));
+        std::memset(shared, kJunk,
+                    uintptr_t(__stop_sim_shared) - uintptr_t(shared));
     }
     nextThread = order;
     lastThread = order + count;

@@ -34,24 +34,27 @@ TEST(theHashHasNoShortPeriodAndIsExact) {
 }
 
 TEST(predictionsNeedLikeCardsAndEqualShares) {
-    const auto verdicts = [](const string& cards, std::optional<double> weight,
+    const auto verdicts = [](const char* machine, std::optional<double> weight,
                              double ms, double wall) {
-        const Job job = {kDefaultN, 2,       {0, 1}, weight,
-                         true,      "split", cards,  "no"};
         const Comparison c = {{2}, {{{0, {ms}}, {1, {ms}}}, {wall}}};
-        const Outcome outcome =
-            inChild([&] { printPredictions(job, c, c, {1}); });
+        const Outcome outcome = inChild([&] {
+            setenv("SIM_MACHINE", machine, 1);
+            Job job = {kDefaultN, 2, {0, 1}, weight};
+            job.peer = "no";
+            announceShards(job);
+            printPredictions(job, c, c, {1});
+        });
         string all;
         for (const char* number : {"\n2.", "\n3.", "\n4."}) {
             all += outcome.text.at(outcome.text.find(number) + 62);
         }
         return context() = all;  // the first letters: held, did not, pending
     };
-    CHECK(verdicts("2 x T4", std::nullopt, 1, 1.1) == "hdd");
-    CHECK(verdicts("2 x T4", 0.5, 1.5, 1.6) == "dhd");
-    CHECK(verdicts("2 x T4", 0.5, 1.5, 3) == "ddd");
-    CHECK(verdicts("2 x T4", 0.6, 1, 1.1) == "ppd");
-    CHECK(verdicts("1 x H100 + 1 x T4", 0.5, 1, 1.1) == "ppd");
+    CHECK(verdicts("", std::nullopt, 1, 1.1) == "hdd");
+    CHECK(verdicts("", 0.5, 1.5, 1.6) == "dhd");
+    CHECK(verdicts("", 0.5, 1.5, 3) == "ddd");
+    CHECK(verdicts("", 0.6, 1, 1.1) == "ppd");
+    CHECK(verdicts("gpus=T4,H100", 0.5, 1, 1.1) == "ppd");
 }
 
 TEST(anUnlistedCapabilityHasUnknownCores) {

@@ -53,10 +53,10 @@ TEST(badRangesAreNamed) {
     };
     CHECK(verdict({{0, 5, 5}, {0, 7, 0}, {0, 0, 5}}).text == "exit -1");
     CHECK(verdict({{0, 0, 4}, {0, 6, 3}}).text ==
-          "gap: no shard has 4 to 5\ngap: no shard has 9 to 9\nexit -1");
+          "gap at indices 4 to 5\ngap at indices 9 to 9\nexit -1");
     CHECK(verdict({{0, 0, 10}, {0, 2, 3}})
               .has("overlap at indices 2 to 4\nexit 1"));
     CHECK(verdict({{0, 0, 5}, {0, 5, 6}})
-              .has("past the end: begin 5, count 6, n 10\nexit 1"));
+              .has("past the end, to index 10\nexit 1"));
     CHECK(verdict({{0, 0, 10}, {0, 10, size_t(-1)}}).has("past the end"));
 }
