@@ -535,16 +535,16 @@ void printHeading(const string& title, const char* versus = "") {
                 title.c_str(), width, versus);
 }
 
-// Under a heading with a `versus`, a row needs a baseline; 0 leaves a blank.
+// Under a heading with a `versus`, give the ms to compare with, or 0 for none.
 void printRow(const string& label, const Times& times, double bytes,
-              std::optional<double> baseline = {}) {
-    const double ms = median(times);
-    string row = format("%-*s", baseline ? 30 : 46, label.c_str());
-    row += format("%11s", msText(ms).c_str());
+              std::optional<double> vs = {}) {
+    const double ms = median(times), ratio = ms > 0 ? vs.value_or(0) / ms : 0;
+    string row =
+        format("%-*s%11s", vs ? 30 : 46, label.c_str(), msText(ms).c_str());
     row += ms * bytes > 0 ? format("%10.1f", bytes / ms / 1e6) : "         -";
     if (ms > 0 && times.size() > 1) {
-        row += baseline > 0.0 ? format("%16.2f", *baseline / ms) : "";
-        row += format("%*.0f%%", baseline == 0.0 ? 23 : 7, 100 * spread(times));
+        row += ratio > 0 ? format("%16.2f", ratio) : string(vs ? 16 : 0, ' ');
+        row += format("%7.0f%%", 100 * spread(times));
     }
     say(row);
 }

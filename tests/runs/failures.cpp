@@ -49,8 +49,10 @@ void failAt(const Site& site, long call, const std::string& arguments) {
     CHECK(result.find(launch ? ": launch " : ": " + site.name + " gave") !=
           std::string::npos);
     CHECK(result.find(error + " on device ") != std::string::npos);
-    CHECK_NEAR(std::stod(result.substr(result.rfind(' '))), site.line,
-               2);  // the check may trail the call
+#ifndef __clang__  // whose preprocessed output miscounts after a raw string
+    // The check may trail the call a little.
+    CHECK_NEAR(std::stod(result.substr(result.rfind(' '))), site.line, 2);
+#endif
 }
 
 const bool kLessonsAdded = [] {

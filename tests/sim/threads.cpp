@@ -141,8 +141,14 @@ int brokenBarrier() {
 }
 
 SIM_UNWATCHED bool isThreadMemory(uintptr_t address) {
-    return address >= uintptr_t(__executable_start) &&
-           address < uintptr_t(_end);
+    if (address >= uintptr_t(__executable_start) && address < uintptr_t(_end)) {
+        return true;
+    }
+    // clang instruments these too.
+    return address - uintptr_t(&threadIdx) < sizeof(uint3) ||
+           address - uintptr_t(&blockIdx) < sizeof(uint3) ||
+           address - uintptr_t(&blockDim) < sizeof(uint3) ||
+           address - uintptr_t(&gridDim) < sizeof(uint3);
 }
 
 }  // namespace sim

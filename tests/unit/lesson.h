@@ -1,6 +1,9 @@
 // multi_gpu.cu, whole, with its main renamed and its exit turned into a throw.
 #pragma once
 
+// Before the macros below, which must not reach into these.
+#include <cub/block/block_reduce.cuh>
+
 #include <cstdlib>
 #include <exception>
 #include <random>
@@ -33,6 +36,7 @@ inline void silence() {
 
 // Seeded, so that a failure repeats.
 struct Dice {
+    explicit Dice(unsigned seed) : engine(seed) {}
     std::mt19937_64 engine;
     size_t below(size_t limit) { return engine() % limit; }
     // From 1 to 1e11, with every size of number as likely as any other.

@@ -68,7 +68,7 @@ inline string grouped(size_t n, char separator) {
 }
 
 TEST(everySpellingOfAValueIsTaken) {
-    Dice dice{std::mt19937_64(3)};
+    Dice dice(3);
     for (int trial = 0; trial < 3000; trial++) {
         const size_t n = dice.count(), percent = dice.below(101),
                      device = dice.below(3);
@@ -93,7 +93,7 @@ TEST(everySpellingOfAValueIsTaken) {
 
 TEST(gibberishNeverGivesAWrongValue) {
     silence();
-    Dice dice{std::mt19937_64(4)};
+    Dice dice(4);
     int counts = 0, weights = 0, lists = 0;
     for (int trial = 0; trial < 20000; trial++) {
         const string typed = gibberish(dice);
@@ -137,7 +137,7 @@ TEST(gibberishNeverGivesAWrongValue) {
 
 TEST(anyListOfWordsGivesASoundJobOrExit2) {
     silence();
-    Dice dice{std::mt19937_64(5)};
+    Dice dice(5);
     const string known[] = {
         "--n", "--weight", "--devices", "--no-peer", "--n=", "--", "=",
         "add", "sweep",    "reduce",    "1",         "7",    "0,1"};

@@ -4,7 +4,7 @@
 #include "lesson.h"
 
 TEST(anySplitTilesTheArray) {
-    Dice dice{std::mt19937_64(1)};
+    Dice dice(1);
     for (int trial = 0; trial < 20000; trial++) {
         const size_t n = dice.count();
         std::vector<int> devices(1 + dice.below(trial % 10 == 0 ? 64 : 4));

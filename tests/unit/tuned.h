@@ -32,7 +32,7 @@ inline void checkShardAlone(Split& split, const Work& work, size_t begin,
 
 inline void checkEveryAlignmentAndTail(const Work& work) {
     Split split = openSplit(70000, {{1, 0, 70000}});
-    Dice dice{std::mt19937_64(2)};
+    Dice dice(2);
     for (size_t begin = 0; begin <= 32; begin++) {
         for (size_t count = 1; count <= 40; count++) {
             checkShardAlone(split, work, begin, count);

@@ -25,7 +25,7 @@ struct dim3 {
     unsigned x, y, z;
 };
 
-// Thread-local only because the compiler does not instrument those.
+// Thread-local only because g++ does not instrument those.
 extern __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 void __syncthreads(int line = __builtin_LINE());
