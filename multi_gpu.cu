@@ -909,7 +909,7 @@ ByWeight findBest(const Job& job, Split& split, const Method& m) {
     for (const int w : {50, rival, 50, rival, 50, rival})
         tryWeight(job, split, m, w, again);
     if (job.path != "split") {
-        say("every weight is exact; no best weight was measured on one GPU");
+        say("every weight is exact; no best weight was measured on this path");
         return {{50, again[50]}};
     }
     const Times even = slowest(again[50]), other = slowest(again[rival]);
