@@ -1,6 +1,5 @@
 #include "access.h"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -13,10 +12,6 @@
 namespace sim {
 namespace {
 
-constexpr double kFaultingShare = 0.1;  // of the link, for an array paged in
-
-constexpr unsigned kLargeGrid = 1024;  // blocks
-
 struct Fault {
     uintptr_t address;
     size_t bytes;
@@ -28,11 +23,6 @@ int kernelDevice = 0;
 std::optional<Fault> fault;
 std::vector<Allocation*> admitted;
 
-bool reachable(const Allocation& a) {
-    return a.space != Space::kDevice || a.device == kernelDevice ||
-           peerEnabled(kernelDevice, a.device);
-}
-
 SIM_UNWATCHED inline void extend(Trail& trail, uintptr_t at, size_t bytes) {
     trail.begin = at < trail.begin ? at : trail.begin;
     trail.end = at + bytes > trail.end ? at + bytes : trail.end;
@@ -43,7 +33,8 @@ SIM_UNWATCHED inline void extend(Trail& trail, uintptr_t at, size_t bytes) {
 [[gnu::noinline]] void admit(Allocation* a, uintptr_t at, size_t bytes,
                              Touch touch, bool aligned) {
     inKernel = false;
-    if (a == nullptr || !aligned || !a->holds(at, bytes) || !reachable(*a)) {
+    if (a == nullptr || !aligned || !a->holds(at, bytes) ||
+        !reachable(*a, kernelDevice)) {
         fault = {at, bytes, !aligned};
         abandonGrid();
         return;
@@ -108,7 +99,7 @@ SIM_UNWATCHED inline void extend(Trail& trail, uintptr_t at, size_t bytes) {
 
 void reportFault(const std::string& kernel, const Fault& f) {
     const Allocation* a = allocationAt(f.address);
-    if (a == nullptr || !reachable(*a)) {
+    if (a == nullptr || !reachable(*a, kernelDevice)) {
         explainRule(
             "O6", kernel + " was handed " +
                       (a != nullptr ? a->describe() : "ordinary host memory"));
@@ -127,32 +118,16 @@ void reportFault(const std::string& kernel, const Fault& f) {
     }
 }
 
-void addFlows(Op& op, Allocation& a, Touch touch, double bytes) {
-    const int here = kernelDevice;
-    const int home = a.space == Space::kPinned   ? kHost
-                     : a.space == Space::kDevice ? a.device
-                                                 : here;
-    if (a.space == Space::kManaged && a.residence != here) {
-        op.flows.push_back(transfer(a.residence, here, double(a.end - a.begin),
-                                    kFaultingShare));
-        a.residence = here;
-    }
-    if (home == here) {
-        op.flows.front().bytes += bytes / card(here).speed;
-    } else {
-        op.flows.push_back(touch == kRead ? transfer(home, here, bytes)
-                                          : transfer(here, home, bytes));
-    }
+}  // namespace
+
+bool reachable(const Allocation& a, int device) {
+    return a.space != Space::kDevice || a.device == device ||
+           peerEnabled(device, a.device);
 }
 
-struct Footprint {
-    Allocation* allocation;
-    Touch touch;
-    Trail trail;
-};
-
-std::vector<Footprint> watchGrid(const std::string& kernel, const Launch& shape,
-                                 const Body& body) {
+std::vector<Footprint> watchGrid(const std::string& kernel, int device,
+                                 const Launch& shape, const Body& body) {
+    kernelDevice = device;
     inKernel = true;
     runGrid(shape, body, true);
     inKernel = false;
@@ -172,67 +147,10 @@ std::vector<Footprint> watchGrid(const std::string& kernel, const Launch& shape,
     return footprints;
 }
 
-// Watching makes a kernel several times slower. So a large launch is watched
-// whole the first time, and an exact repeat still runs, but is taken to touch
-// the same bytes.
-const std::vector<Footprint>& footprintsOf(const std::string& kernel,
-                                           const Launch& shape,
-                                           const Body& body) {
-    static auto& known = *new std::map<std::string, std::vector<Footprint>>;
-    const dim3 g = shape.grid, b = shape.block;
-    const std::string key =
-        text("%d %zx %u %u %u %u %u %u ", kernelDevice, size_t(body.kernel),
-             g.x, g.y, g.z, b.x, b.y, b.z) +
-        body.arguments;
-    std::vector<Footprint>& footprints = known[key];
-    const auto stillValid = [](const Footprint& f) {
-        return !f.allocation->freed && reachable(*f.allocation);
-    };
-    if (g.x >= kLargeGrid && !footprints.empty() &&
-        std::all_of(footprints.begin(), footprints.end(), stillValid)) {
-        replaying = true;
-        runGrid(shape, body, false);
-        replaying = false;
-    } else {
-        footprints = watchGrid(kernel, shape, body);
-    }
-    return footprints;
-}
-
-}  // namespace
-
-void runWatched(const OpPtr& op, int device, const Launch& shape,
-                const Body& body) {
-    kernelDevice = device;
-    op->flows = {memoryTraffic(device, 0)};
-    bool readPeer = false;
-    for (const auto& [allocation, touch, trail] :
-         footprintsOf(op->what, shape, body)) {
-        noteUse(*allocation, {trail.begin, trail.end, touch, op});
-        addFlows(*op, *allocation, touch, double(trail.bytes));
-        readPeer |=
-            allocation->space == Space::kDevice && allocation->device != device;
-        if (readPeer && touch == kWrite &&
-            machine().peerCopy == "corrupt") {  // P9
-            std::memset(reinterpret_cast<void*>(trail.begin), kJunk,
-                        trail.end - trail.begin);
-        }
-    }
-    if (const int line = brokenBarrier()) {
-        stop("L5",
-             text("only part of a block reached the barrier at line %d", line));
-    }
-}
-
-void noteArguments(const OpPtr& op, const Body& body) {
-    for (size_t k = 0; k + sizeof(uintptr_t) <= body.arguments.size(); k++) {
-        uintptr_t address = 0;
-        std::memcpy(&address, &body.arguments[k], sizeof address);
-        Allocation* a = allocationAt(address);
-        if (a != nullptr && a->space != Space::kDevice) {
-            a->handedTo.push_back(op);
-        }
-    }
+void replayGrid(const Launch& shape, const Body& body) {
+    replaying = true;
+    runGrid(shape, body, false);
+    replaying = false;
 }
 
 SIM_UNWATCHED void copy16(void* to, const void* from) {

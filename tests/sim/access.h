@@ -4,16 +4,26 @@
 
 #include <cuda_runtime.h>
 
-#include "timeline.h"
+#include "memory.h"
 
 namespace sim {
 
-// Runs a kernel as `op` on `device`, and gives the op a flow for the bytes that
-// it moved. A fault becomes the sticky error, or stops the run.
-void runWatched(const OpPtr& op, int device, const Launch& shape,
-                const Body& body);
+// What one launch did to one allocation, in one way.
+struct Footprint {
+    Allocation* allocation;
+    Touch touch;
+    Trail trail;
+};
 
-// Notes which of the host's allocations a queued kernel's arguments point into.
-void noteArguments(const OpPtr& op, const Body& body);
+// O6: whether a kernel on `device` may touch the allocation.
+bool reachable(const Allocation& a, int device);
+
+// Runs a grid, checking each access. A fault becomes the sticky error, or stops
+// the run, and is reported under the name `kernel`.
+std::vector<Footprint> watchGrid(const std::string& kernel, int device,
+                                 const Launch& shape, const Body& body);
+
+// Runs a grid and checks nothing.
+void replayGrid(const Launch& shape, const Body& body);
 
 }  // namespace sim

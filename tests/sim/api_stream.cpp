@@ -1,7 +1,7 @@
 // The runtime calls about streams and events, and kernel launches.
 #include <cstdlib>
 
-#include "access.h"
+#include "kernel.h"
 #include "machine.h"
 #include "report.h"
 #include "runtime.h"
@@ -109,7 +109,7 @@ void sim::launch(const Launch& shape, const Body& body) {
         op.latency = kKernelLatencyMs / card(device).speed;
         op.onStart = [device, shape, body](const OpPtr& self) {
             if (runtime().sticky == cudaSuccess) {
-                runWatched(self, device, shape, body);
+                runKernel(self, device, shape, body);
             }
         };
         const OpPtr queued = enqueue(*stream, op);
