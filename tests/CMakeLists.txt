@@ -18,15 +18,15 @@ endif()
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(lesson ${PROJECT_SOURCE_DIR}/multi_gpu.cu)
-file(GLOB_RECURSE shared CONFIGURE_DEPENDS sim/* support/*)
+file(GLOB_RECURSE shared CONFIGURE_DEPENDS simulator/* support/*)
 
-# Builds SOURCE for the simulator. The remaining arguments go to sim/nvcc.
+# Builds SOURCE for the simulator. The remaining arguments go to simulator/nvcc.
 function(add_simulated name machine source)
   file(GLOB headers CONFIGURE_DEPENDS ${name}/*.h)
   add_custom_command(
     OUTPUT ${name}
     COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} SIM_MACHINE=${machine}
-            ${here}/sim/nvcc ${ARGN} -o ${CMAKE_CURRENT_BINARY_DIR}/${name} ${source}
+            ${here}/simulator/nvcc ${ARGN} -o ${CMAKE_CURRENT_BINARY_DIR}/${name} ${source}
     DEPENDS ${source} ${lesson} ${shared} ${headers}
     VERBATIM)
   add_custom_target(build_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -36,13 +36,12 @@ add_simulated(lesson_checked "" ${lesson} -Og -fno-inline ${sanitize} ${coverage
 add_simulated(lesson_fast "" ${lesson} -O2)
 add_simulated(lesson_cuda13 runtime=13.0 ${lesson} -O0 ${sanitize} ${coverage})
 add_simulated(unit "" ${here}/unit/main.cu -O0 ${sanitize} ${coverage})
-add_simulated(contract "" ${here}/contract/main.cu -O0 ${sanitize})
 
-file(GLOB run_sources CONFIGURE_DEPENDS runs/*.cpp)
-add_executable(runs ${run_sources})
-set_target_properties(runs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+file(GLOB run_sources CONFIGURE_DEPENDS end_to_end/*.cpp)
+add_executable(end_to_end ${run_sources})
+set_target_properties(end_to_end PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(
-  runs PRIVATE ROOT_DIR="${PROJECT_SOURCE_DIR}"
+  end_to_end PRIVATE ROOT_DIR="${PROJECT_SOURCE_DIR}"
                BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}" SANITIZE="${sanitize}")
 
 function(add_suite name)
@@ -51,10 +50,11 @@ function(add_suite name)
     ${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endfunction()
 
-add_suite(contract ${CMAKE_CURRENT_BINARY_DIR}/contract)
+include(contract/suites.cmake)
+
 add_suite(unit ${CMAKE_CURRENT_BINARY_DIR}/unit)
-foreach(suite source simulate add sweep short_lessons machines typing failures planted)
-  add_suite(${suite} runs ${suite}.)
+foreach(suite source launcher add sweep short_lessons machines command_line failures planted)
+  add_suite(${suite} end_to_end ${suite}.)
 endforeach()
 if(coverage)
   add_suite(coverage ${CMAKE_COMMAND} -E env GCOV=${GCOV} ${here}/coverage
@@ -63,16 +63,14 @@ endif()
 
 find_program(PYTHON python3)
 if(PYTHON)
-  add_suite(notebook_is_current ${PYTHON} ${here}/notebook/make.py --check)
+  add_suite(notebook_is_current ${PYTHON} ${PROJECT_SOURCE_DIR}/evidence/notebook/make.py --check)
 else()
   message(NOTICE "skipped: whether the notebook is current, which needs python3")
 endif()
 
 if(TARGET multi_gpu)
-  add_executable(real_contract contract/main.cu)
-  add_suite(real_contract real_contract)
   foreach(suite gpu no_driver)
-    add_suite(real_${suite} runs ${suite}.)
+    add_suite(real_${suite} end_to_end ${suite}.)
     set_property(TEST real_${suite} APPEND PROPERTY ENVIRONMENT
                  MULTI_GPU=$<TARGET_FILE:multi_gpu>)
   endforeach()

@@ -1,5 +1,5 @@
 // The rules of tests/contract.md, as tests. The same source builds with nvcc
-// against the real runtime, and with tests/sim/nvcc against the simulator.
+// against the real runtime, and with tests/simulator/nvcc against the simulator.
 #include "one_card.h"
 #include "two_cards.h"
 #ifdef SIMULATED_CUDA

@@ -26,7 +26,7 @@ class InJupyter(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def run_all(self, machine="", **options):
-        path = f"{ROOT / 'tests/sim'}:{os.environ['PATH']}"
+        path = f"{ROOT / 'tests/simulator'}:{os.environ['PATH']}"
         with mock.patch.dict(os.environ, PATH=path, SIM_MACHINE=machine):
             NotebookClient(self.book, timeout=1200, **options).execute(cwd=self.folder)
 

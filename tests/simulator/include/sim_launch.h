@@ -1,4 +1,4 @@
-// tests/sim/nvcc turns the launch syntax into
+// tests/simulator/nvcc turns the launch syntax into
 //     sim::Kernel<name>{} << sim::Launch(grid, block, shared,
 //     stream)(arguments)
 // and this header gives that its meaning.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by tests/simulate and tests/sim/nvcc, which set $sim to this folder.
+# Shared by tests/simulate and tests/simulator/nvcc, which set $sim to this folder.
 # Builds are kept under a hash of all that went into them, so none goes stale.
 : "${sim:?}" "${CXX:=g++}"
 compiler=$("$CXX" --version)

@@ -106,7 +106,7 @@ def main() -> None:
     if not parser.parse_args().check:
         NOTEBOOK.write_text(notebook_text())
     elif not NOTEBOOK.exists() or NOTEBOOK.read_text() != notebook_text():
-        sys.exit(f"{NOTEBOOK.name} is stale: run tests/notebook/make.py")
+        sys.exit(f"{NOTEBOOK.name} is stale: run evidence/notebook/make.py")
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ std::string editedSource(const Edit& edit) {
 Mutant::Mutant(const std::string& source, const std::string& flags) {
     std::ofstream(program + ".cu") << source;
     const Outcome build =
-        shell(quoted(kRoot + "/tests/sim/nvcc") + " " + flags + " -o " +
+        shell(quoted(kRoot + "/tests/simulator/nvcc") + " " + flags + " -o " +
               quoted(program) + " " + quoted(program + ".cu"));
     context() = build.text;
     CHECK(build.code == 0);
