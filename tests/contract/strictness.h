@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fixtures.h"
+#include "two_cards.h"
 
 inline bool stops(const std::string& words,
                   const std::function<void()>& mistake) {
@@ -32,6 +33,16 @@ TEST(O6_aKernelCannotUsePageableMemory) {
     const Kit k;
     std::vector<int> pageable(kCount);
     fill<<<1, kCount>>>(pageable.data(), 1);
+    CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+}
+
+TEST(O3_O6_onCuda13AKernelRunsOnItsStreamsDevice) {
+    simulate("runtime=13.0");
+    launchIntoAnotherDevicesStream();
+    const Kit first(0), second(1);
+    fill<<<1, kCount, 0, first.stream>>>(second.d, 1);
+    OK(cudaGetLastError());
+    OK(cudaSetDevice(0));
     CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
 }
 
@@ -196,4 +207,68 @@ TEST(linksAndTheHostLimitTransfers) {
     uploadGBs({&first, &second, &narrow});
     OK(cudaEventElapsedTime(&ms, first.start, first.stop));
     CHECK_NEAR(200 * Kit::kBulk / 1e6 / ms, 7, 0.1);
+}
+
+// By the kit's events, for work in its stream.
+inline double millisecondsOf(const Kit& k, const std::function<void()>& work) {
+    float ms = 0;
+    OK(cudaEventRecord(k.start, k.stream));
+    work();
+    OK(cudaEventRecord(k.stop, k.stream));
+    OK(cudaEventSynchronize(k.stop));
+    OK(cudaEventElapsedTime(&ms, k.start, k.stop));
+    return ms;
+}
+
+__global__ void copyMany(int* to, const int* from) {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    to[i] = from[i];
+}
+
+TEST(likeKaggleHasOneRoadToTheHostAndThePublishedPeerSpeeds) {
+    simulate("like=kaggle");
+    const Kit first(0), second(1);
+    CHECK_NEAR(uploadGBs({&first, &second}), 12.6, 0.1);
+    const auto copyMs = [&](size_t bytes) {
+        return millisecondsOf(second, [&] {
+            OK(cudaMemcpyPeerAsync(second.d_bulk, 1, first.d_bulk, 0, bytes,
+                                   second.stream));
+        });
+    };
+    const auto copyGBs = [&] {
+        return Kit::kBulk / 1e6 / (copyMs(Kit::kBulk) - copyMs(1));
+    };
+    CHECK_NEAR(copyGBs(), 9.81, 0.02);
+    CHECK_NEAR(copyMs(10000), 0.0185, 0.0015);
+    CHECK(offers(0, 1) && offers(1, 0));
+    OK(cudaDeviceEnablePeerAccess(0, 0));
+    CHECK_NEAR(copyGBs(), 9.90, 0.02);
+    CHECK_NEAR(copyMs(10000), 0.0117, 0.0015);
+    const auto read = [&] {
+        copyMany<<<Kit::kBulk / kBytes, kCount, 0, second.stream>>>(
+            reinterpret_cast<int*>(second.d_bulk),
+            reinterpret_cast<int*>(first.d_bulk));
+    };
+    millisecondsOf(second, read);  // which loads the kernel
+    CHECK_NEAR(Kit::kBulk / 1e6 / millisecondsOf(second, read), 7.25, 0.05);
+}
+
+TEST(otherKeysOverrideALikeness) {
+    const auto describe = [](const char* machine) {
+        return context() = inChild([machine] {
+                               simulate(machine);
+                               int count = 0;
+                               cudaDeviceProp last = {};
+                               OK(cudaGetDeviceCount(&count));
+                               OK(cudaGetDeviceProperties(&last, count - 1));
+                               std::printf("%d cards, peer %d, last at %d:%d",
+                                           count, int(offers(0, count - 1)),
+                                           last.pciDomainID, last.pciDeviceID);
+                           }).text;
+    };
+    CHECK(describe("like=colab") == "1 cards, peer 0, last at 0:4");
+    CHECK(describe("gpus=T4,T4,T4 like=kaggle") ==
+          "3 cards, peer 1, last at 0:6");
+    CHECK(describe("peer=no like=kaggle domain=0,1") ==
+          "2 cards, peer 0, last at 1:4");
 }

@@ -9,11 +9,23 @@ inline bool offers(int device, int peer) {
     return can != 0;
 }
 
-TEST(O1_O3_aLaunchNeedsItsOwnDevicesStreamAndACopyDoesNot) {
+// The download that checks the result is a copy in the other device's stream.
+inline void launchIntoAnotherDevicesStream() {
     const Kit first(0), second(1);
+    int version = 0;
+    OK(cudaRuntimeGetVersion(&version));
     fill<<<1, kCount, 0, first.stream>>>(first.d, 1);
-    CHECK(cudaGetLastError() == cudaErrorInvalidResourceHandle);
-    CHECK(first.deviceHolds(0));
+    if (version >= 13000) {
+        OK(cudaGetLastError());
+        CHECK(first.deviceHolds(1));
+    } else {
+        CHECK(cudaGetLastError() == cudaErrorInvalidResourceHandle);
+        CHECK(first.deviceHolds(0));
+    }
+}
+
+TEST(O1_O3_anotherDevicesStreamTakesACopyAndSinceCuda13ALaunch) {
+    launchIntoAnotherDevicesStream();
 }
 
 TEST(O4_eventsDoNotCross) {

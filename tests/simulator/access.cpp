@@ -165,7 +165,8 @@ SIM_UNWATCHED void noteAtomic(const void* address, size_t bytes) {
 
 }  // namespace sim
 
-// tests/simulator/nvcc renames the program's calls of memcpy, memmove and memset.
+// tests/simulator/nvcc renames the program's calls of memcpy, memmove and
+// memset.
 extern "C" SIM_UNWATCHED void* simMemmove(void* to, const void* from,
                                           size_t bytes) {
     if (bytes > 0) {

@@ -1,5 +1,6 @@
 // Watches every load and store that the program makes, on the host and in
-// kernels. The compiler calls in here before each one: see tests/simulator/nvcc.
+// kernels. The compiler calls in here before each one: see
+// tests/simulator/nvcc.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -12,8 +12,7 @@ using namespace sim;
 namespace {
 
 constexpr double kCopyLatencyMs = 0.002;
-// Shares of the link.
-constexpr double kPageableShare = 0.4, kStagedShare = 0.8, kSlowPeerShare = 0.3;
+constexpr double kPageableShare = 0.4;  // of the link
 
 // One end of a copy.
 struct End {
@@ -69,11 +68,11 @@ void routeCopy(Op& op, const Copy& c) {
         const bool pageable = c.to.pageable() || c.from.pageable();
         op.flows = {transfer(from, to, bytes, pageable ? kPageableShare : 1)};
     } else if (direct(from, to)) {
-        op.flows = {
-            transfer(from, to, bytes,
-                     machine().peerCopy == "slow" ? kSlowPeerShare : 1)};
+        op.latency = machine().directLatencyMs;
+        op.flows = {peerTransfer(from, to, bytes, PeerRoute::kDirect)};
     } else {
-        op.flows = {transfer(from, to, bytes, kStagedShare, true)};
+        op.latency = machine().stagedLatencyMs;
+        op.flows = {peerTransfer(from, to, bytes, PeerRoute::kStaged)};
     }
 }
 

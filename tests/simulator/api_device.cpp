@@ -93,7 +93,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int device,
         card->memoryBusWidth = model.busBits;
         card->maxThreadsPerBlock = 1024;
         card->maxThreadsPerMultiProcessor = model.threadsPerSm;
-        card->pciDeviceID = 4 + sim::card(device).slot;
+        card->pciDomainID = sim::card(device).pciDomain;
+        card->pciDeviceID = sim::card(device).pciDevice;
         card->managedMemory = int(machine().managed != "none");
         card->concurrentManagedAccess = int(machine().managed == "full");
         return cudaSuccess;

@@ -68,7 +68,7 @@ cudaError_t onEvent(const char* name, int line, cudaEvent_t handle,
 }
 
 // L1 to L4, and E8. The code counts as built for sm_75, with its PTX.
-cudaError_t checkLaunch(const Launch& shape) {
+cudaError_t checkLaunch(const Launch& shape, int device) {
     const dim3 g = shape.grid, b = shape.block;
     const size_t threads = size_t(b.x) * b.y * b.z;
     if (threads == 0 || threads > 1024 || b.z > 64 || g.x == 0 || g.y == 0 ||
@@ -77,7 +77,7 @@ cudaError_t checkLaunch(const Launch& shape) {
         return machine().runtime >= 13000 ? cudaErrorInvalidValue
                                           : cudaErrorInvalidConfiguration;
     }
-    const Model& model = card(runtime().device).model;
+    const Model& model = card(device).model;
     const int arch = model.major * 10 + model.minor;
     if (arch < 75) {
         return cudaErrorNoKernelImageForDevice;
@@ -92,12 +92,13 @@ cudaError_t checkLaunch(const Launch& shape) {
 void sim::launch(const Launch& shape, const Body& body) {
     static auto& loaded = *new std::set<std::pair<int, uintptr_t>>;
     call("launch", shape.line, Needs::kContext, [&] {
-        const int device = runtime().device;
         Stream* stream = findStream(shape.stream);
-        if (stream == nullptr || stream->device != device) {  // O3
+        if (stream == nullptr || (stream->device != runtime().device &&
+                                  machine().runtime < 13000)) {  // O3
             return cudaErrorInvalidResourceHandle;
         }
-        if (const cudaError_t error = checkLaunch(shape)) {
+        const int device = stream->device;
+        if (const cudaError_t error = checkLaunch(shape, device)) {
             return error;
         }
         if (loaded.emplace(device, uintptr_t(body.kernel)).second) {  // S12

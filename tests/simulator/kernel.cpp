@@ -26,10 +26,13 @@ void addFlows(Op& op, int here, Allocation& a, Touch touch, double bytes) {
     }
     if (home == here) {
         op.flows.front().bytes += bytes / card(here).speed;
-    } else {
-        op.flows.push_back(touch == kRead ? transfer(home, here, bytes)
-                                          : transfer(here, home, bytes));
+        return;
     }
+    const int from = touch == kRead ? home : here;
+    const int to = touch == kRead ? here : home;
+    op.flows.push_back(home == kHost
+                           ? transfer(from, to, bytes)
+                           : peerTransfer(from, to, bytes, PeerRoute::kKernel));
 }
 
 // Watching makes a kernel several times slower. So a large launch is watched

@@ -9,6 +9,9 @@
 namespace sim {
 namespace {
 
+// Shares of the link.
+constexpr double kStagedShare = 0.8, kSlowPeerShare = 0.3;
+
 double capacity(const Lane& lane) {
     if (lane.device == kHost) {
         return machine().hostGBs * 1e6;
@@ -29,6 +32,23 @@ Flow transfer(int from, int to, double bytes, double share, bool staged) {
                 flow.lanes.push_back({lane.kind, kHost});
             }
         }
+    }
+    return flow;
+}
+
+Flow peerTransfer(int from, int to, double bytes, PeerRoute route) {
+    const bool staged = route == PeerRoute::kStaged;
+    Flow flow = transfer(from, to, bytes, 1, staged);
+    if (const auto& given = machine().peerGBs) {
+        const double gbs = staged                        ? given->staged
+                           : route == PeerRoute::kDirect ? given->direct
+                                                         : given->kernel;
+        flow.limit = std::min(flow.limit, gbs * 1e6);
+    } else if (staged) {
+        flow.limit *= kStagedShare;
+    }
+    if (route == PeerRoute::kDirect && machine().peerCopy == "slow") {
+        flow.limit *= kSlowPeerShare;
     }
     return flow;
 }

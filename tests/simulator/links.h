@@ -31,6 +31,11 @@ struct Flow {
 Flow transfer(int from, int to, double bytes, double share = 1,
               bool staged = false);
 
+// From card to card: a copy through the host, a direct copy, or a kernel's own
+// reads and writes.
+enum class PeerRoute { kStaged, kDirect, kKernel };
+Flow peerTransfer(int from, int to, double bytes, PeerRoute route);
+
 Flow memoryTraffic(int device, double bytes);
 
 // Sets each flow's rate: equal shares of a lane, with what a slower flow cannot

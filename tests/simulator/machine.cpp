@@ -17,6 +17,15 @@ constexpr Model kModels[] = {
     {"P100", 6, 0, 56, 2048, 1328500, 715000, 4096, 16276, 550},
     {"H100", 9, 0, 132, 2048, 1980000, 2619000, 5120, 81090, 3000}};
 
+// Kaggle's figures are not this project's. They were published in the GitHub
+// repositories Zapdev-labs/kaggle-t4-kernels and kaggle-vllm/kaggle-vllm. The
+// latencies are their times for 10 KB, less the microsecond that the bytes
+// take.
+constexpr char kLikeKaggle[] =
+    "gpus=T4,T4 host=12.6 peer=yes peer_speed=9.81,9.90,7.25 "
+    "peer_latency=17.5,10.7";
+constexpr char kLikeColab[] = "gpus=T4";
+
 Words splitAt(const std::string& list, char separator) {
     Words words;
     for (size_t at = 0, end = 0; at <= list.size(); at = end + 1) {
@@ -42,6 +51,15 @@ struct Setting {
         need(!word.empty() && *end == '\0' && x >= low && x <= high,
              text("numbers from %g to %g", low, high));
         return x;
+    }
+
+    std::vector<double> numbers(size_t count, const std::string& what) const {
+        std::vector<double> found;
+        for (const std::string& word : splitAt(value, ',')) {
+            found.push_back(number(word, 0.001, 1e6));
+        }
+        need(found.size() == count, what);
+        return found;
     }
 
     int whole(const std::string& word, int low, int high) const {
@@ -89,6 +107,18 @@ void readPerCard(Machine& m, const Setting& s) {
             c.freeBytes = std::min(c.freeBytes, size_t(x) << 20);
         } else {
             (s.key == "speed" ? c.speed : c.linkGBs) = x;
+        }
+    }
+}
+
+// The cards then differ in nothing else of their address.
+void readDomains(Machine& m, const Setting& s) {
+    const Words words = splitAt(s.value, ',');
+    for (size_t k = 0; k < words.size(); k++) {
+        const int domain = s.whole(words[k], 0, 0xFFFF);
+        if (k < m.cards.size()) {
+            m.cards[k].pciDomain = domain;
+            m.cards[k].pciDevice = m.cards[0].pciDevice;
         }
     }
 }
@@ -142,6 +172,18 @@ void readSetting(Machine& m, const Setting& s) {
         readPeers(m, s);
     } else if (s.key == "peer_copy") {
         m.peerCopy = s.choice("fine|slow|corrupt");
+    } else if (s.key == "peer_speed") {
+        const auto gbs =
+            s.numbers(3, "GB/s with access off, on, and by kernel");
+        m.peerGBs = {gbs[0], gbs[1], gbs[2]};
+    } else if (s.key == "peer_latency") {
+        const auto us = s.numbers(2, "microseconds with access off and on");
+        m.stagedLatencyMs = us[0] / 1000;
+        m.directLatencyMs = us[1] / 1000;
+    } else if (s.key == "domain") {
+        readDomains(m, s);
+    } else if (s.key == "strict") {
+        m.strict = s.choice("yes|no") == "yes";
     } else if (s.key == "managed") {
         m.managed = s.choice("full|basic|none");
     } else if (s.key == "noise") {
@@ -149,9 +191,11 @@ void readSetting(Machine& m, const Setting& s) {
     } else if (s.key == "seed") {
         m.seed = unsigned(s.number(s.value, 0, 4294967295));
     } else if (s.key != "fail") {
-        s.need(s.key == "gpus",
-               "a known key: gpus driver runtime busy speed link host free "
-               "peer peer_copy managed noise seed fail");
+        s.need(
+            s.key == "gpus" || s.key == "like",
+            "a known key: like gpus driver runtime busy speed link host free "
+            "domain peer peer_copy peer_speed peer_latency managed noise seed "
+            "fail strict");
     } else if (!none) {
         readInjections(m, s);
     }
@@ -175,11 +219,10 @@ void applyVisibility(Machine& m, const std::string& list) {
     m.cards = shown;
 }
 
-Machine readMachine() {
-    const char* description = std::getenv("SIM_MACHINE");
-    std::map<std::string, std::string> settings = {{"gpus", "T4,T4"}};
-    for (const std::string& word :
-         splitAt(description != nullptr ? description : "", ' ')) {
+// Of two words with one key the later wins, but failures add up.
+std::map<std::string, std::string> readWords(const std::string& description) {
+    std::map<std::string, std::string> settings;
+    for (const std::string& word : splitAt(description, ' ')) {
         const std::string key = word.substr(0, word.find('='));
         const std::string value =
             word.substr(std::min(key.size() + 1, word.size()));
@@ -189,6 +232,19 @@ Machine readMachine() {
             settings[key] = value;
         }
     }
+    return settings;
+}
+
+Machine readMachine() {
+    const char* description = std::getenv("SIM_MACHINE");
+    auto settings = readWords(description != nullptr ? description : "");
+    if (settings.count("like") > 0) {  // merging keeps the keys that were given
+        const Setting like = {"like", settings["like"]};
+        settings.merge(readWords(like.choice("kaggle|colab") == "kaggle"
+                                     ? kLikeKaggle
+                                     : kLikeColab));
+    }
+    settings.emplace("gpus", "T4,T4");
     Machine m;
     readCards(m, {"gpus", settings["gpus"]});
     for (const auto& [key, value] : settings) {

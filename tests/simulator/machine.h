@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Card {
     double speed = 1;
     double linkGBs = 12.6;
     size_t freeBytes = model.totalMiB << 20;
+    int pciDomain = 0, pciDevice = 4 + slot;
     bool busy = false;
     std::set<int> peerSlots = {};  // the cards whose memory it could reach
 };
@@ -33,6 +35,11 @@ struct Injection {
     bool applied = false;
 };
 
+// One figure for each way that bytes go from card to card.
+struct PeerFigures {
+    double staged, direct, kernel;
+};
+
 struct Machine {
     std::vector<Card> cards;               // the visible ones, in CUDA's order
     cudaError_t startError = cudaSuccess;  // what every call gives, if not 0
@@ -40,6 +47,9 @@ struct Machine {
     double hostGBs = 20, noise = 0;
     unsigned seed = 1;
     std::string peerCopy = "fine", managed = "full";
+    std::optional<PeerFigures> peerGBs;  // or else they follow from the links
+    double stagedLatencyMs = 0.002, directLatencyMs = 0.002;
+    bool strict = false;  // whether a warning stops the run
     std::vector<Injection> injections;
 };
 

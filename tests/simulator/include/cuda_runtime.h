@@ -10,33 +10,42 @@
 #define CUDART_VERSION 12080
 #endif
 
-#define SIM_ERRORS(X)                                                   \
-    X(cudaSuccess, 0, "no error")                                       \
-    X(cudaErrorInvalidValue, 1, "invalid argument")                     \
-    X(cudaErrorMemoryAllocation, 2, "out of memory")                    \
-    X(cudaErrorInitializationError, 3, "initialization error")          \
-    X(cudaErrorInvalidConfiguration, 9, "invalid launch configuration") \
-    X(cudaErrorStubLibrary, 34, "the driver is a stub")                 \
-    X(cudaErrorInsufficientDriver, 35, "the driver is too old")         \
-    X(cudaErrorDevicesUnavailable, 46, "the device is unavailable")     \
-    X(cudaErrorNoDevice, 100, "no device was found")                    \
-    X(cudaErrorInvalidDevice, 101, "invalid device ordinal")            \
-    X(cudaErrorMapBufferObjectFailed, 205, "mapping failed")            \
-    X(cudaErrorNoKernelImageForDevice, 209, "no code for this device")  \
-    X(cudaErrorPeerAccessUnsupported, 217, "no peer access")            \
-    X(cudaErrorUnsupportedPtxVersion, 222, "the PTX is too new")        \
-    X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")   \
-    X(cudaErrorNotReady, 600, "device not ready")                       \
-    X(cudaErrorIllegalAddress, 700, "illegal memory access")            \
-    X(cudaErrorLaunchOutOfResources, 701, "the launch lacks resources") \
-    X(cudaErrorLaunchTimeout, 702, "the launch timed out")              \
-    X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is on")      \
-    X(cudaErrorPeerAccessNotEnabled, 705, "peer access is off")         \
-    X(cudaErrorAssert, 710, "an assertion failed on the device")        \
-    X(cudaErrorTooManyPeers, 711, "too many peers")                     \
-    X(cudaErrorMisalignedAddress, 716, "misaligned address")            \
-    X(cudaErrorLaunchFailure, 719, "unspecified launch failure")        \
-    X(cudaErrorNotSupported, 801, "operation not supported")            \
+#define SIM_ERRORS(X)                                                        \
+    X(cudaSuccess, 0, "no error")                                            \
+    X(cudaErrorInvalidValue, 1, "invalid argument")                          \
+    X(cudaErrorMemoryAllocation, 2, "out of memory")                         \
+    X(cudaErrorInitializationError, 3, "initialization error")               \
+    X(cudaErrorInvalidConfiguration, 9, "invalid launch configuration")      \
+    X(cudaErrorStubLibrary, 34, "the driver is a stub")                      \
+    X(cudaErrorInsufficientDriver, 35, "the driver is too old")              \
+    X(cudaErrorCallRequiresNewerDriver, 36, "the call needs a newer driver") \
+    X(cudaErrorDevicesUnavailable, 46, "the device is unavailable")          \
+    X(cudaErrorNoDevice, 100, "no device was found")                         \
+    X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                 \
+    X(cudaErrorMapBufferObjectFailed, 205, "mapping failed")                 \
+    X(cudaErrorNoKernelImageForDevice, 209, "no code for this device")       \
+    X(cudaErrorECCUncorrectable, 214, "uncorrectable ECC error")             \
+    X(cudaErrorPeerAccessUnsupported, 217, "no peer access")                 \
+    X(cudaErrorInvalidPtx, 218, "the PTX did not compile")                   \
+    X(cudaErrorJitCompilerNotFound, 221, "no PTX compiler was found")        \
+    X(cudaErrorUnsupportedPtxVersion, 222, "the PTX is too new")             \
+    X(cudaErrorOperatingSystem, 304, "an OS call failed")                    \
+    X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")        \
+    X(cudaErrorNotReady, 600, "device not ready")                            \
+    X(cudaErrorIllegalAddress, 700, "illegal memory access")                 \
+    X(cudaErrorLaunchOutOfResources, 701, "the launch lacks resources")      \
+    X(cudaErrorLaunchTimeout, 702, "the launch timed out")                   \
+    X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is on")           \
+    X(cudaErrorPeerAccessNotEnabled, 705, "peer access is off")              \
+    X(cudaErrorAssert, 710, "an assertion failed on the device")             \
+    X(cudaErrorTooManyPeers, 711, "too many peers")                          \
+    X(cudaErrorMisalignedAddress, 716, "misaligned address")                 \
+    X(cudaErrorLaunchFailure, 719, "unspecified launch failure")             \
+    X(cudaErrorNotPermitted, 800, "operation not permitted")                 \
+    X(cudaErrorNotSupported, 801, "operation not supported")                 \
+    X(cudaErrorSystemNotReady, 802, "system not yet initialized")            \
+    X(cudaErrorSystemDriverMismatch, 803, "driver parts do not match")       \
+    X(cudaErrorCompatNotSupportedOnDevice, 804, "no forward compatibility")  \
     X(cudaErrorUnknown, 999, "unknown error")
 
 #define SIM_ENUMERATOR(name, code, text) name = (code),
@@ -75,7 +84,7 @@ struct cudaDeviceProp {
     size_t totalGlobalMem;
     int major, minor, multiProcessorCount, memoryBusWidth;
     int maxThreadsPerBlock, maxThreadsPerMultiProcessor;
-    int pciBusID, pciDeviceID;
+    int pciDomainID, pciBusID, pciDeviceID;
     int managedMemory, concurrentManagedAccess, pageableMemoryAccess;
 };
 
