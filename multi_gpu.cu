@@ -2,114 +2,350 @@
 //
 //     nvcc -std=c++17 -O3 -arch=sm_75 -o multi_gpu multi_gpu.cu && ./multi_gpu
 //
-// The idea to take away: every allocation, stream, event and launch belongs to
-// the device that was current when it was made, and cudaSetDevice chooses it.
-// Chapters 1 to 9 are the main lesson, and its heart is 1, 4 and 5. Chapter 10
-// is the exercise, 11 to 16 are short lessons, and 17 is the command line.
+// Chapter 1 is the whole idea, and it needs no other chapter. Read it first.
+//
+//     1 the whole idea     7 card to card        short lessons:
+//     2 errors             8 tuning              12 ownership   16 streams
+//     3 timing             9 the machine         13 links       17 memory
+//     4 checking          10 the main lesson     14 reduce      18 unified
+//     5 tables            11 the exercise        15 devices
+//     6 the timeline                             19 the command line
+
+// ==== 1. The whole idea ======================================================
+
+// Cut the array into parts, called shards, and give one shard to each GPU.
+//
+//     host, pinned:   a, b, c  [ 0 ... shard 0 ... | ... shard 1 ... n )
+//                                   |         ^         |         ^
+//                            upload v         |         v         | download
+//                                +---------------+   +---------------+
+//       cudaSetDevice(0) ------> | device 0      |   | device 1      |
+//       makes it the current     | d_a, d_b, d_c |   | d_a, d_b, d_c |
+//       device                   | stream        |   | stream        |
+//                                | start, stop   |   | start, stop   |
+//                                +---------------+   +---------------+
+//
+// Two rules make it work:
+//   1. Device memory, a stream or an event belongs to the device that was
+//      current when it was made. Select that device before you use it. (Launch
+//      into another device's stream, and CUDA 12 gives error 400, but CUDA 13
+//      runs the kernel on the stream's device. Selecting is right for both.)
+//   2. Queue work on every device before you wait for any of them.
 
 #include <cuda_runtime.h>
-#include <cub/block/block_reduce.cuh>
 
 #include <algorithm>
-#include <chrono>
+#include <cassert>
 #include <cmath>
-#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <ctime>
-#include <fstream>
-#include <functional>
-#include <map>
 #include <numeric>
 #include <optional>
-#include <set>
-#include <string>
 #include <vector>
 
-// ==== 1. The kernel and the split ============================================
+// Says which call failed, and exits. Chapter 2 defines it. In a program of your
+// own, it is enough to print cudaGetErrorString(error) and call exit(1).
+[[noreturn]] void cudaFailed(cudaError_t error, const char* call, int line);
+
+#define CUDA_CHECK(call)                         \
+    do {                                         \
+        const cudaError_t status = (call);       \
+        if (status != cudaSuccess) {             \
+            cudaFailed(status, #call, __LINE__); \
+        }                                        \
+    } while (0)
+
 // The kernel knows nothing of GPUs or shards: it adds the n that it is given.
-__global__ void addPlain(const float* a, const float* b, float* c, size_t n) {
+__global__ void vectorAdd(const float* __restrict__ a,
+                          const float* __restrict__ b, float* __restrict__ c,
+                          size_t n) {
     const size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (i < n)
+    if (i < n) {
         c[i] = a[i] + b[i];
+    }
 }
 
-// One device's share of the array, and all that the device needs to add it.
-// createShards sets the first three fields, and chapter 4 sets the rest.
+// One device's part of the array, and what that device needs to add it.
 struct Shard {
     int device = 0;
-    size_t begin = 0, count = 0;
-    float *h_a = nullptr, *h_b = nullptr, *h_c = nullptr;  // the host's slices
-    float *d_a = nullptr, *d_b = nullptr, *d_c = nullptr;  // the device's own
-    cudaStream_t stream = nullptr, side = nullptr;
-    cudaEvent_t start = nullptr, stop = nullptr, handoff = nullptr;
-    unsigned threadsPerSm = 0;  // for tuning, as are `side` and `handoff`
+    size_t begin = 0;  // where the part begins in the host's arrays
+    size_t count = 0;  // how many elements it has
+    cudaStream_t stream = nullptr;
+    cudaEvent_t start = nullptr, stop = nullptr;
+    float *d_a = nullptr, *d_b = nullptr, *d_c = nullptr;
 };
 
-// One shard for each entry of `devices`, together covering [0, n) exactly once.
-// Given a weight, shard 0 takes that fraction and the others share the rest.
-std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
-                                std::optional<double> weight) {
-    std::vector<Shard> shards;
-    size_t begin = 0;
-    for (const int device : devices) {
-        // Rounding up hands out the remainder one element at a time, and the
-        // last shard takes all that is left, so no element can be lost.
-        const size_t shardsLeft = devices.size() - shards.size();
-        size_t count = (n - begin + shardsLeft - 1) / shardsLeft;
-        // ---- worked answer: begin ----
-        if (weight && shards.empty() && shardsLeft > 1)
-            count = size_t(*weight * double(n));  // a float could round above n
-        // ---- worked answer: end ----
-        shards.push_back({device, begin, count});
-        begin += count;
+// The numbers of the GPUs that this program can use: 0, 1, and so on.
+std::vector<int> visibleDevices() {
+    int deviceCount = 0;
+    CUDA_CHECK(cudaGetDeviceCount(&deviceCount));
+    std::vector<int> devices(deviceCount);
+    std::iota(devices.begin(), devices.end(), 0);
+    return devices;
+}
+
+// Shares out the n elements from index `begin` on, a shard for each device.
+// The division leaves `rem` elements over, so `rem` shards take one more.
+std::vector<Shard> equalShards(size_t begin, size_t n,
+                               const std::vector<int>& devices) {
+    const size_t base = n / devices.size();
+    const size_t rem = n % devices.size();
+    std::vector<Shard> shards(devices.size());
+    for (size_t k = 0; k < devices.size(); k++) {
+        const size_t count = k < rem ? base + 1 : base;
+        shards[k] = Shard{devices[k], begin, count};
+        begin += count;  // the next shard begins where this one ends
     }
     return shards;
 }
 
-// ==== 2. Text and errors (skip this and 3 at first) ==========================
+// One shard for each device, together covering [0, n) exactly once. With no
+// weight the shares are equal. With one, shard 0 takes that fraction of n.
+std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
+                                std::optional<double> weight) {
+    if (!weight.has_value() || devices.size() == 1) {
+        return equalShards(0, n, devices);
+    }
+
+    const double w = *weight;
+    size_t count[2] = {0, 0};
+    size_t begin[2] = {0, 0};
+    // ---- worked answer: begin ----
+    count[0] = static_cast<size_t>(w * n);
+    count[1] = n - count[0];  // by subtraction, so that no element is lost
+    begin[1] = count[0];
+    // ---- worked answer: end ----
+
+    // Part 1 goes to the second device. If there are more, they share it.
+    const std::vector<int> others(devices.begin() + 1, devices.end());
+    std::vector<Shard> shards = {Shard{devices[0], begin[0], count[0]}};
+    for (const Shard& s : equalShards(begin[1], count[1], others)) {
+        shards.push_back(s);
+    }
+    return shards;
+}
+
+// Makes what a shard needs, on its own device. The device holds only this
+// shard's elements, so d_a[0] will be a copy of the host's a[begin].
+void openShard(Shard& s) {
+    CUDA_CHECK(cudaSetDevice(s.device));  // all that follows is made there
+    CUDA_CHECK(cudaStreamCreate(&s.stream));
+    CUDA_CHECK(cudaEventCreate(&s.start));
+    CUDA_CHECK(cudaEventCreate(&s.stop));
+    CUDA_CHECK(cudaMalloc(&s.d_a, s.count * sizeof(float)));
+    CUDA_CHECK(cudaMalloc(&s.d_b, s.count * sizeof(float)));
+    CUDA_CHECK(cudaMalloc(&s.d_c, s.count * sizeof(float)));
+}
+
+void closeShard(const Shard& s) {
+    CUDA_CHECK(cudaSetDevice(s.device));
+    CUDA_CHECK(cudaFree(s.d_c));
+    CUDA_CHECK(cudaFree(s.d_b));
+    CUDA_CHECK(cudaFree(s.d_a));
+    CUDA_CHECK(cudaEventDestroy(s.stop));
+    CUDA_CHECK(cudaEventDestroy(s.start));
+    CUDA_CHECK(cudaStreamDestroy(s.stream));
+}
+
+// The whole arrays, on the host.
+struct HostArrays {
+    size_t n = 0;
+    float *a = nullptr, *b = nullptr, *c = nullptr;
+};
+
+// cudaMallocHost gives pinned memory, which a GPU can copy while the host goes
+// on. With memory from malloc, each copy would make the host wait. Some device
+// must be current to pin it, but every device can then use it.
+HostArrays openHostArrays(size_t n, int anyDevice) {
+    HostArrays host;
+    host.n = n;
+    CUDA_CHECK(cudaSetDevice(anyDevice));
+    CUDA_CHECK(cudaMallocHost(&host.a, n * sizeof(float)));
+    CUDA_CHECK(cudaMallocHost(&host.b, n * sizeof(float)));
+    CUDA_CHECK(cudaMallocHost(&host.c, n * sizeof(float)));
+    return host;
+}
+
+void closeHostArrays(const HostArrays& host) {
+    CUDA_CHECK(cudaFreeHost(host.c));
+    CUDA_CHECK(cudaFreeHost(host.b));
+    CUDA_CHECK(cudaFreeHost(host.a));
+}
+
+// The three steps of one shard's add. Each puts work in the shard's stream and
+// returns at once, and the stream does that work in order. The caller selects
+// the shard's device.
+void queueUpload(const Shard& s, const HostArrays& host) {
+    const size_t bytes = s.count * sizeof(float);
+    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a + s.begin, bytes,
+                               cudaMemcpyHostToDevice, s.stream));
+    CUDA_CHECK(cudaMemcpyAsync(s.d_b, host.b + s.begin, bytes,
+                               cudaMemcpyHostToDevice, s.stream));
+}
+
+constexpr unsigned kThreads = 256;  // in a block
+
+void queueKernel(const Shard& s) {
+    const unsigned blocks = unsigned((s.count + kThreads - 1) / kThreads);
+    vectorAdd<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.d_b, s.d_c, s.count);
+    CUDA_CHECK(cudaGetLastError());  // the only sign of a refused launch
+}
+
+void queueDownload(const Shard& s, const HostArrays& host) {
+    const size_t bytes = s.count * sizeof(float);
+    CUDA_CHECK(cudaMemcpyAsync(host.c + s.begin, s.d_c, bytes,
+                               cudaMemcpyDeviceToHost, s.stream));
+}
+
+// No right answer is negative, so an element that still holds this after the
+// add was never written.
+constexpr float kSentinel = -1;
+
+// How many elements were wrong, and the first of them.
+struct Mismatch {
+    size_t wrong = 0;
+    size_t index = 0;
+    float got = 0, want = 0;
+};
+
+// Small whole numbers add exactly in a float, so this needs no tolerance.
+Mismatch checkResult(const HostArrays& host) {
+    Mismatch mismatch;
+    for (size_t i = 0; i < host.n; i++) {
+        const float want = float(3 * (i % 1024));
+        if (host.c[i] != want) {
+            if (mismatch.wrong == 0) {
+                mismatch = Mismatch{0, i, host.c[i], want};
+            }
+            mismatch.wrong++;
+        }
+    }
+    return mismatch;
+}
+
+struct AddResult {
+    Mismatch mismatch;
+    std::vector<float> ms;  // each shard's time
+};
+
+// The whole job. A `main` needs only this:
+//     addOnEveryDevice(n, createShards(n, visibleDevices(), std::nullopt))
+AddResult addOnEveryDevice(size_t n, std::vector<Shard> shards) {
+    const HostArrays host = openHostArrays(n, shards[0].device);
+    for (size_t i = 0; i < n; i++) {
+        host.a[i] = float(i % 1024);
+        host.b[i] = float(2 * (i % 1024));
+        host.c[i] = kSentinel;
+    }
+    for (Shard& s : shards) {
+        openShard(s);
+    }
+
+    // Queue on every device. A wait inside this loop would still give the right
+    // answer, but the devices would take turns.
+    for (const Shard& s : shards) {
+        CUDA_CHECK(cudaSetDevice(s.device));  // before its work is queued
+        CUDA_CHECK(cudaEventRecord(s.start, s.stream));
+        if (s.count > 0) {  // a launch of no blocks is an error
+            queueUpload(s, host);
+            queueKernel(s);
+            queueDownload(s, host);
+        }
+        CUDA_CHECK(cudaEventRecord(s.stop, s.stream));
+    }
+
+    // Only now wait, for each in turn. The others work on meanwhile.
+    for (const Shard& s : shards) {
+        CUDA_CHECK(cudaSetDevice(s.device));
+        CUDA_CHECK(cudaStreamSynchronize(s.stream));
+    }
+
+    AddResult result;
+    result.mismatch = checkResult(host);
+    for (const Shard& s : shards) {
+        float ms = 0;  // between two events of one device: each has its clock
+        CUDA_CHECK(cudaEventElapsedTime(&ms, s.start, s.stop));
+        result.ms.push_back(ms);
+        closeShard(s);
+    }
+    closeHostArrays(host);
+    return result;
+}
+
+// ==== 2. Errors ==============================================================
+
+#include <chrono>
+#include <cstdarg>
+#include <cstring>
+#include <ctime>
+#include <functional>
+#include <string>
+
 using std::string;
 using Shards = std::vector<Shard>;
-constexpr size_t kMiB = 1 << 20;
 
+enum class Exit { kWrongResult = 1, kBadCommand = 2, kBadMachine = 3 };
+
+string formatList(const char* pattern, va_list values) {
+    char text[2048];
+    std::vsnprintf(text, sizeof text, pattern, values);
+    return text;
+}
+
+// Like printf, but it returns the text.
 [[gnu::format(printf, 1, 2)]] string format(const char* pattern, ...) {
-    char text[512];
     va_list values;
     va_start(values, pattern);
-    std::vsnprintf(text, sizeof text, pattern, values);
+    string text = formatList(pattern, values);
     va_end(values);
     return text;
 }
 
-// Prints a line as plain ASCII, wrapped between words.
-void say(string text, size_t width = 80) {
-    const auto unprintable = [](char c) { return c < ' ' || c > '~'; };
-    std::replace_if(text.begin(), text.end(), unprintable, '?');
-    while (text.size() > width) {
-        const size_t space = text.rfind(' ', width);
-        const size_t end = space > 2 && space <= width ? space : width;
-        std::puts(text.substr(0, end).c_str());
-        text = "  " + text.substr(end == space ? end + 1 : end);
+// Prints one line as plain ASCII. A transcript that was lost is no pass.
+void printLine(string line) {
+    for (char& c : line) {
+        c = c >= ' ' && c <= '~' ? c : '?';
     }
-    std::puts(text.c_str());
-}
-
-enum Exit { kWrongResult = 1, kBadCommand = 2, kBadMachine = 3 };
-constexpr const char* kUseLess = "Restart the notebook, or use a smaller --n.";
-
-// Ends the run unless `ok`. A notebook hides exit codes, hence the last line.
-void require(bool ok, const string& cause, const string& fix = "",
-             Exit code = kWrongResult) {
-    if (!ok) {
-        say("error: " + cause + (fix.empty() ? "" : ". " + fix));
-        say("RESULT: FAIL | " + cause, string::npos);
-        std::exit(code);
+    line += '\n';
+    if (std::fputs(line.c_str(), stdout) == EOF) {
+        std::perror("error: the output cannot be written");
+        std::exit(int(Exit::kBadMachine));
     }
 }
 
-string cudaText(int v) {
-    return v == 0 ? "none" : format("%d.%d", v / 1000, v % 1000 / 10);
+// Like printf, for one line. A long line is wrapped between words.
+[[gnu::format(printf, 1, 2)]] void say(const char* pattern, ...) {
+    constexpr size_t kWidth = 80;
+    va_list values;
+    va_start(values, pattern);
+    string text = formatList(pattern, values);
+    va_end(values);
+
+    while (text.size() > kWidth) {
+        const size_t space = text.rfind(' ', kWidth);
+        const bool atSpace = space != string::npos && space > 2;
+        printLine(text.substr(0, atSpace ? space : kWidth));
+        text.replace(0, atSpace ? space + 1 : kWidth, "  ");
+    }
+    printLine(text);
+}
+
+void blankLine() {
+    printLine("");
+}
+
+// Ends the run. A notebook hides exit codes, so the last line says it too.
+[[noreturn]] void fail(Exit code, const string& cause, const string& fix = "") {
+    say("error: %s%s%s", cause.c_str(), fix.empty() ? "" : ". ", fix.c_str());
+    printLine("RESULT: FAIL | " + cause);
+    std::exit(int(code));
+}
+
+string versionText(int version) {
+    if (version == 0) {
+        return "none";
+    }
+    return format("%d.%d", version / 1000, version % 1000 / 10);
 }
 
 string errorText(cudaError_t error) {
@@ -117,231 +353,184 @@ string errorText(cudaError_t error) {
 }
 
 // What the errors that students meet really mean, and what to do about each.
-std::pair<string, string> explain(cudaError_t error, int device, bool pinned) {
-    int driver = 0;
-    cudaDeviceProp card{};
-    cudaDriverGetVersion(&driver);  // unchecked: something has failed already
-    cudaGetDeviceProperties(&card, device);
-    const int arch = card.major * 10 + card.minor;
-    const bool absent = error == cudaErrorInsufficientDriver && driver == 0;
-    switch (absent ? cudaErrorStubLibrary : error) {
-    case cudaErrorStubLibrary:
-        return {"there is no NVIDIA driver",
-                "Switch on the notebook's GPU accelerator, or install one."};
-    case cudaErrorInsufficientDriver:
-        return {"the driver supports CUDA " + cudaText(driver) +
-                    ", and this build needs " + cudaText(CUDART_VERSION),
+struct KnownError {
+    cudaError_t error;
+    const char* cause;
+    const char* fix;
+};
+
+constexpr const char* kShowTheGpus =
+    "Unset CUDA_VISIBLE_DEVICES, and see what nvidia-smi lists. Start a "
+    "container with --gpus all.";
+constexpr const char* kFindTheKernel =
+    "The line is where it was noticed. Set CUDA_LAUNCH_BLOCKING=1 to move that "
+    "next to the launch, and check the kernel's pointers and bounds.";
+constexpr const char* kCheckTheDriver =
+    "Restart the notebook or the container, and see whether nvidia-smi works. "
+    "If it does not, the machine needs a reboot.";
+
+constexpr KnownError kKnownErrors[] = {
+    {cudaErrorStubLibrary, "the toolkit's stub was loaded, not the driver",
+     "Take the folder that ends in stubs off LD_LIBRARY_PATH."},
+    {cudaErrorSystemDriverMismatch,
+     "the driver's library and its kernel module are different versions",
+     "After a driver update, reboot. In a container, take any compat folder "
+     "off LD_LIBRARY_PATH, so that the host's libcuda is used."},
+    {cudaErrorCompatNotSupportedOnDevice,
+     "a compatibility libcuda was loaded, which this GPU cannot use",
+     "Take the compat folder off LD_LIBRARY_PATH (or remove the cuda-compat "
+     "package), or update the host's driver."},
+    {cudaErrorSystemNotReady, "a service that the GPUs need is not running",
+     "Ask the machine's owner to start nvidia-fabricmanager."},
+    {cudaErrorOperatingSystem, "the system refused a call by the driver",
+     "Start the container with --gpus all, or run outside the sandbox."},
+    {cudaErrorInitializationError, "the driver did not start", kCheckTheDriver},
+    {cudaErrorUnknown, "the driver failed", kCheckTheDriver},
+    {cudaErrorNoDevice, "no usable GPU is visible", kShowTheGpus},
+    {cudaErrorInvalidDevice, "no usable GPU is visible", kShowTheGpus},
+    {cudaErrorDevicesUnavailable, "the GPU is busy",
+     "Free it (nvidia-smi shows who has it), or choose others with --devices."},
+    {cudaErrorECCUncorrectable, "the GPU's memory is faulty",
+     "Choose other GPUs with --devices, or another machine."},
+    {cudaErrorNotSupported, "this GPU or its driver lacks a feature",
+     "Virtual GPUs often lack managed memory, which only the lesson 'unified' "
+     "needs. Run the other lessons, or use another machine."},
+    {cudaErrorInvalidResourceHandle,
+     "a stream or an event was used with the wrong device",
+     "Look for a missing cudaSetDevice, or another shard's stream or event."},
+    {cudaErrorNotReady, "the work has not finished", "Wait for it first."},
+    {cudaErrorPeerAccessNotEnabled, "peer access was not on",
+     "Enable it with the reading device current, or use --no-peer."},
+    {cudaErrorIllegalAddress,
+     "a kernel used another device's memory, or went out of bounds",
+     kFindTheKernel},
+    {cudaErrorMisalignedAddress, "a kernel used a misaligned address",
+     kFindTheKernel},
+    {cudaErrorLaunchFailure, "a kernel crashed", kFindTheKernel},
+};
+
+struct Advice {
+    string cause, fix;
+};
+
+// The calls here are unchecked, since something has failed already.
+Advice adviceFor(cudaError_t error, const string& function, int device) {
+    if (error == cudaErrorInsufficientDriver) {
+        int driver = 0;
+        cudaDriverGetVersion(&driver);
+        if (driver == 0) {
+            return {"there is no NVIDIA driver",
+                    "Switch on the notebook's GPU accelerator, start the "
+                    "container with --gpus all, or install a driver."};
+        }
+        return {format("the driver supports CUDA %s, and this build needs %s",
+                       versionText(driver).c_str(),
+                       versionText(CUDART_VERSION).c_str()),
                 "Update the driver, or build with an older toolkit."};
-    case cudaErrorNoDevice:
-    case cudaErrorInvalidDevice:
-        return {"no usable GPU is visible",
-                "Unset CUDA_VISIBLE_DEVICES, and see what nvidia-smi lists."};
-    case cudaErrorNoKernelImageForDevice:
-    case cudaErrorUnsupportedPtxVersion:
+    }
+    if (error == cudaErrorNoKernelImageForDevice ||
+        error == cudaErrorUnsupportedPtxVersion ||
+        error == cudaErrorJitCompilerNotFound) {
+        cudaDeviceProp card{};
+        cudaGetDeviceProperties(&card, device);
+        const int arch = card.major * 10 + card.minor;
         return {format("this build cannot run on the %s, compute %d.%d",
                        card.name, card.major, card.minor),
                 format("Build with -arch=sm_%d%s.", arch,
                        arch < 75 ? " and CUDA 12; CUDA 13 cannot" : "")};
-    case cudaErrorDevicesUnavailable:
-        return {"the GPU is busy", "Free it, or choose others with --devices."};
-    case cudaErrorMemoryAllocation:
-        return {pinned ? "no pinned host memory" : "no GPU memory", kUseLess};
-    default:
-        return {cudaGetErrorString(error), "See the README's table of errors."};
     }
+    if (error == cudaErrorMemoryAllocation) {
+        const bool pinned = function == "cudaMallocHost";
+        return {pinned ? "no pinned host memory" : "no GPU memory",
+                "Restart the notebook to free it. If --n is large, lower it."};
+    }
+    for (const KnownError& known : kKnownErrors) {
+        if (known.error == error) {
+            return {known.cause, known.fix};
+        }
+    }
+    return {cudaGetErrorString(error),
+            "If you changed the program, check that call's arguments. If not, "
+            "restart the notebook, and see whether nvidia-smi works."};
 }
 
-// Ends the run if a call failed. `device` defaults to the current one.
-void check(cudaError_t error, const char* call, int line, int device = -1) {
-    if (error == cudaSuccess)
-        return;
-    const bool known = device >= 0 || cudaGetDevice(&device) == cudaSuccess;
-    const string name(call, std::strcspn(call, "("));
-    auto [cause, fix] = explain(error, device, name == "cudaMallocHost");
-    cause += ": " + name + " gave " + errorText(error);
-    cause += known ? format(" on device %d", device) : "";
-    require(false, cause + format(" at line %d", line), fix, kBadMachine);
+// `device` is -1 if it is not known.
+[[noreturn]] void failOnDevice(cudaError_t error, const string& function,
+                               int line, int device) {
+    const Advice advice = adviceFor(error, function, device);
+    const string where = device < 0 ? "" : format(" on device %d", device);
+    fail(
+        Exit::kBadMachine,
+        format("%s: %s gave %s%s at line %d", advice.cause.c_str(),
+               function.c_str(), errorText(error).c_str(), where.c_str(), line),
+        advice.fix);
 }
 
-#define CUDA_CHECK(call) check((call), #call, __LINE__)
-// A launch returns nothing. If it was refused, only the last error says so.
-#define CHECK_LAUNCH(name) check(cudaGetLastError(), "launch " #name, __LINE__)
+void cudaFailed(cudaError_t error, const char* call, int line) {
+    string function(call, std::strcspn(call, "("));
+    if (function == "cudaGetLastError") {
+        function = "launch";
+    }
+    // After a failed cudaSetDevice, the current device is not the one at fault.
+    int device = -1;
+    if (function != "cudaSetDevice") {
+        cudaGetDevice(&device);
+    }
+    failOnDevice(error, function, line, device);
+}
 
-// ==== 3. The machine, and the path that a run takes ==========================
-struct Job {
-    size_t n = 0;
-    int visible = 0;  // how many GPUs there were to choose from
-    std::vector<int> devices;
-    std::optional<double> weight = {};
-    bool peerAllowed = true;
-    string path = {}, result = {}, peer = "not run";  // what the run found
-    bool twins = false, even = false;  // two like cards; equal shares
-    Shards whole() const { return {{devices[0], 0, n}}; }
+// ==== 3. Timing ==============================================================
+
+// A stream on one device, and the two events that time it.
+struct Lane {
+    int device = 0;
+    cudaStream_t stream = nullptr;
+    cudaEvent_t start = nullptr, stop = nullptr;
 };
 
-cudaDeviceProp cardOf(int device) {
-    cudaDeviceProp card{};
-    CUDA_CHECK(cudaGetDeviceProperties(&card, device));
-    return card;
+Lane openLane(int device) {
+    Lane lane = {device};
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaStreamCreate(&lane.stream));
+    CUDA_CHECK(cudaEventCreate(&lane.start));
+    CUDA_CHECK(cudaEventCreate(&lane.stop));
+    return lane;
 }
 
-// A device's first cudaSetDevice sets it up, so a busy card fails here.
-size_t freeBytes(int device) {
-    size_t free = 0, total = 0;
-    check(cudaSetDevice(device), "cudaSetDevice", __LINE__, device);
-    CUDA_CHECK(cudaMemGetInfo(&free, &total));
-    return free;
+void closeLane(const Lane& lane) {
+    CUDA_CHECK(cudaSetDevice(lane.device));
+    CUDA_CHECK(cudaEventDestroy(lane.stop));
+    CUDA_CHECK(cudaEventDestroy(lane.start));
+    CUDA_CHECK(cudaStreamDestroy(lane.stream));
 }
 
-// Refuses arrays that will not fit, before taking any memory: a host that runs
-// out gives no error to check, but kills the notebook. It keeps a tenth spare.
-void requireMemory(size_t n, const Shards& shards, size_t arrays = 3) {
-    const auto fit = [arrays](const string& who, size_t count, size_t free) {
-        const size_t bytes = arrays * count * sizeof(float);
-        const string sizes = format(" needs %zu MiB, and has %zu MiB free",
-                                    (bytes + kMiB - 1) / kMiB, free / kMiB);
-        require(bytes <= free, who + sizes, kUseLess, kBadMachine);
-    };
-    std::ifstream meminfo("/proc/meminfo");
-    for (string word; meminfo >> word;)
-        if (size_t kiB = 0; word == "MemAvailable:" && meminfo >> kiB)
-            fit("the host", n, kiB * 1024 / 10 * 9);
-    std::map<int, size_t> countOn;
-    for (const Shard& s : shards)
-        countOn[s.device] += s.count;
-    for (const auto& [device, count] : countOn)
-        fit(format("device %d", device), count, freeBytes(device));
+Lane laneOf(const Shard& s) {
+    return {s.device, s.stream, s.start, s.stop};
 }
 
-// Prints which path these shards take and why, notes it, and passes them on.
-Shards announcePath(Job& job, const Shards& shards) {
-    std::set<int> chosen, working;
-    std::map<string, int> models;
-    for (const Shard& s : shards) {
-        chosen.insert(s.device);
-        if (s.count > 0 && working.insert(s.device).second)
-            models[cardOf(s.device).name]++;
-    }
-    job.twins = shards.size() == 2 && working.size() == 2 && models.size() == 1;
-    job.path = "fallback";
-    string why = "one GPU is visible (for two, choose GPU T4 x2 on Kaggle)";
-    if (chosen.size() < shards.size()) {
-        job.path = "rehearsal";
-        why = "shards share a card, so ratios say nothing about scaling";
-    } else if (working.size() > 1) {
-        job.path = "split";
-        why = format("%zu GPUs", working.size());
-    } else if (shards.size() > 1) {
-        why = "the other shards are empty (change --n or --weight)";
-    } else if (job.devices.size() > 1) {
-        why = "this lesson uses one GPU";
-    } else if (job.visible > 1) {
-        why = "one GPU was chosen (leave out --devices to use them all)";
-    } else if (std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
-        why += "; CUDA_VISIBLE_DEVICES may hide others";
-    }
-    say("path: " + job.path + ", " + why);
-    for (const auto& [model, count] : models)
-        job.result += format(job.result.empty() ? "%d x %s" : " + %d x %s",
-                             count, model.c_str());
-    job.result += job.n > 0 ? format(" | n %zu", job.n) : "";
-    return shards;
-}
-
-// ==== 4. What belongs to which device ========================================
-// The host's whole arrays, and the shards that work on them. A lesson with one
-// input leaves b and c null.
-struct Split {
-    size_t n = 0;
-    float *a = nullptr, *b = nullptr, *c = nullptr;
-    Shards shards = {};
+// One device's part of a run: a function that queues work on `count` elements.
+// It is called with the lane's device current.
+struct Task {
+    Lane lane;
+    size_t count = 0;
+    std::function<void(size_t count)> queueWork;
 };
+using Tasks = std::vector<Task>;
 
-// A copy runs in the background only if its host memory is pinned.
-float* pinnedFloats(size_t count) {
-    float* memory = nullptr;
-    CUDA_CHECK(cudaMallocHost(&memory, count * sizeof(float)));
-    return memory;
-}
-
-// Streams, events and memory are made on the current device, and stay there.
-void openShard(Shard& s, const Split& split) {
-    CUDA_CHECK(cudaSetDevice(s.device));
-    CUDA_CHECK(cudaStreamCreate(&s.stream));
-    CUDA_CHECK(cudaStreamCreate(&s.side));
-    CUDA_CHECK(cudaEventCreate(&s.start));
-    CUDA_CHECK(cudaEventCreate(&s.stop));
-    CUDA_CHECK(cudaEventCreateWithFlags(&s.handoff, cudaEventDisableTiming));
-    s.threadsPerSm = unsigned(cardOf(s.device).maxThreadsPerMultiProcessor);
-    // A device holds its own share alone, from index 0. `begin` is an offset
-    // into the host's arrays, and never into a device's.
-    s.h_a = split.a + s.begin;
-    CUDA_CHECK(cudaMalloc(&s.d_a, s.count * sizeof(float)));
-    if (split.b != nullptr) {
-        s.h_b = split.b + s.begin;
-        s.h_c = split.c + s.begin;
-        CUDA_CHECK(cudaMalloc(&s.d_b, s.count * sizeof(float)));
-        CUDA_CHECK(cudaMalloc(&s.d_c, s.count * sizeof(float)));
+// Chapter 1's two loops, for any work: queue on every device, then wait.
+void runOnAll(const Tasks& tasks) {
+    for (const Task& task : tasks) {
+        CUDA_CHECK(cudaSetDevice(task.lane.device));
+        CUDA_CHECK(cudaEventRecord(task.lane.start, task.lane.stream));
+        if (task.count > 0) {
+            task.queueWork(task.count);
+        }
+        CUDA_CHECK(cudaEventRecord(task.lane.stop, task.lane.stream));
     }
-}
-
-// Gives back all that the split's shards own, and opens these in their place.
-void replaceShards(Split& split, const Shards& shards) {
-    for (const Shard& s : split.shards) {
-        CUDA_CHECK(cudaSetDevice(s.device));
-        for (float* array : {s.d_a, s.d_b, s.d_c})
-            CUDA_CHECK(cudaFree(array));
-        for (cudaEvent_t event : {s.start, s.stop, s.handoff})
-            CUDA_CHECK(cudaEventDestroy(event));
-        CUDA_CHECK(cudaStreamDestroy(s.stream));
-        CUDA_CHECK(cudaStreamDestroy(s.side));
+    for (const Task& task : tasks) {
+        CUDA_CHECK(cudaSetDevice(task.lane.device));  // so a fault names it
+        CUDA_CHECK(cudaEventSynchronize(task.lane.stop));
     }
-    split.shards = shards;
-    for (Shard& s : split.shards)
-        openShard(s, split);
-}
-
-void closeSplit(Split& split) {
-    replaceShards(split, {});
-    for (float* array : {split.a, split.b, split.c})
-        if (array != nullptr)
-            CUDA_CHECK(cudaFreeHost(array));
-}
-
-// ==== 5. Running on every device at once =====================================
-constexpr unsigned kThreads = 256;
-constexpr double kAddBytes = 3 * sizeof(float);  // read a, read b, write c
-
-unsigned blocksFor(size_t count, unsigned perBlock = kThreads) {
-    return unsigned((count + perBlock - 1) / perBlock);
-}
-
-// cudaMemcpyDefault tells the direction from the two pointers.
-void queueCopy(float* to, const float* from, const Shard& s) {
-    const size_t bytes = s.count * sizeof(float);
-    CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, s.stream));
-}
-
-void upload(const Shard& s) {
-    queueCopy(s.d_a, s.h_a, s);
-    queueCopy(s.d_b, s.h_b, s);
-}
-
-void launchPlain(const Shard& s) {
-    const unsigned blocks = blocksFor(s.count);
-    addPlain<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.d_b, s.d_c, s.count);
-    CHECK_LAUNCH(addPlain);
-}
-
-using Work = std::function<void(const Shard&)>;
-
-// The course's schedule. All three steps only queue work, and return at once.
-Work withCopies(const Work& launch) {
-    return [launch](const Shard& s) {
-        upload(s);
-        launch(s);
-        queueCopy(s.h_c, s.d_c, s);
-    };
 }
 
 double hostMs() {
@@ -356,244 +545,1106 @@ double msBetween(cudaEvent_t start, cudaEvent_t stop) {
     return std::max(double(ms), 0.0005);  // events resolve half a microsecond
 }
 
+constexpr int kRuns = 9;  // of each row, after the run that is checked
 using Times = std::vector<double>;  // in milliseconds, one for each run
-struct Timing {
-    std::map<size_t, Times> shard;  // by shard, from its events; 0 if empty
-    Times wall;                     // by the host's clock, around them all
-};
 
-// Queue on every device before waiting for any. A wait inside the first loop
-// would still give the right answer, with the devices taking turns.
-Timing runOnAll(const Shards& shards, const Work& work, Timing soFar = {}) {
-    const double began = hostMs();
-    for (const Shard& s : shards) {
-        CUDA_CHECK(cudaSetDevice(s.device));
-        CUDA_CHECK(cudaEventRecord(s.start, s.stream));
-        if (s.count > 0)  // a launch of no blocks is an error
-            work(s);
-        CUDA_CHECK(cudaEventRecord(s.stop, s.stream));
-    }
-    for (const Shard& s : shards) {
-        CUDA_CHECK(cudaSetDevice(s.device));  // so that a fault names it
-        CUDA_CHECK(cudaEventSynchronize(s.stop));
-    }
-    soFar.wall.push_back(hostMs() - began);
-    size_t k = 0;
-    for (const Shard& s : shards)
-        soFar.shard[k++].push_back(s.count ? msBetween(s.start, s.stop) : 0);
-    return soFar;
-}
-
-// ==== 6. Check first, then time ==============================================
-// Overlapping shards would both write the right answer, so the ranges are
-// checked before the add is. A gap only warns here: the add then fails.
-void checkRanges(Shards shards, size_t n) {
-    std::sort(shards.begin(), shards.end(),
-              [](const Shard& x, const Shard& y) { return x.begin < y.begin; });
-    shards.push_back({0, n, 0});  // so that a gap at the end is seen too
-    size_t covered = 0;
-    for (const Shard& s : shards) {
-        const size_t end = s.begin + s.count, both = std::min(covered, end);
-        require(s.begin <= n && s.count <= n - s.begin,
-                format("a shard runs past the end, to index %zu", end - 1));
-        require(both <= s.begin, format("shards overlap at indices %zu to %zu",
-                                        s.begin, both - 1));
-        if (s.begin > covered)
-            say(format("gap at indices %zu to %zu", covered, s.begin - 1));
-        covered = std::max(covered, end);
-    }
-}
-
-// createShards is yours to rewrite, so nothing it returns is taken on trust.
-Shards planShards(const Job& job, std::optional<double> weight) {
-    Shards shards = createShards(job.n, job.devices, weight);
-    const auto isOn = [](const Shard& s, int id) { return s.device == id; };
-    require(std::equal(shards.begin(), shards.end(), job.devices.begin(),
-                       job.devices.end(), isOn),
-            "createShards must give each device one shard, in order");
-    checkRanges(shards, job.n);
-    const double n = double(job.n), got = double(shards[0].count);
-    const double want = weight ? *weight * n : got;
-    require(std::abs(got - want) <= 1 + n / 1000,
-            format("createShards gave shard 0 %.0f elements, not ", got) +
-                format("the %.0f that weight %g asks for", want, want / n));
-    return shards;
-}
-
-// The course's pattern repeats every 1024 elements, so it cannot see an offset
-// that is wrong by a multiple of 1024. A hash of the index can. It is cut to 22
-// bits so that three times it is still exact in a float.
-enum Pattern { kCourse, kHashed };
-
-float valueAt(size_t i, Pattern pattern = kHashed) {
-    const size_t hash = (i * 0x9E3779B97F4A7C15) >> 42;
-    return float(int(pattern == kCourse ? i % 1024 : hash));
-}
-
-void fillInputs(const Split& split, Pattern pattern = kHashed) {
-    for (size_t i = 0; i < split.n; i++) {
-        split.a[i] = valueAt(i, pattern);
-        if (split.b != nullptr)
-            split.b[i] = 2 * split.a[i];
-    }
-}
-
-// Pins and fills the arrays, one or three, and opens the shards on them.
-Split openSplit(size_t n, const Shards& shards, size_t arrays = 3) {
-    requireMemory(n, shards, arrays);
-    Split split = {n, pinnedFloats(n)};
-    split.b = arrays == 3 ? pinnedFloats(n) : nullptr;
-    split.c = arrays == 3 ? pinnedFloats(n) : nullptr;
-    fillInputs(split);
-    replaceShards(split, shards);
-    return split;
-}
-
-constexpr float kSentinel = -1;  // no right answer is negative
-constexpr int kRuns = 9;         // of each row, after the run that is checked
-
-// Ends the run unless got[i] is `factor` times the pattern, for every i.
-void requireExact(const string& what, const float* got, size_t n, float factor,
-                  Pattern pattern = kHashed, const string& fix = "") {
-    size_t wrong = 0, at = 0;
-    for (size_t i = 0; i < n; i++)
-        if (got[i] != factor * valueAt(i, pattern) && wrong++ == 0)
-            at = i;
-    string miss = format(": %zu wrong, first at index %zu: got ", wrong, at);
-    miss += got[at] == kSentinel ? "never written" : format("%.9g", got[at]);
-    miss += format(", want %.0f", factor * valueAt(at, pattern));
-    require(wrong == 0, what + miss, fix);
-}
-
-// One way to do the add. A kernel alone is checked with copies around it.
-struct Method {
-    string name;
-    Work work;
-    bool kernelOnly = false;
-    string fix = {};  // what to say if its result is wrong
-};
-
-// A right answer left by an earlier run would hide a missing copy or wait. So
-// the checked run starts with sentinels for output, and NaNs (0xFF) for input.
-void checkAdd(const Split& split, const Method& m, Pattern pattern = kHashed) {
-    const Work add = m.kernelOnly ? withCopies(m.work) : m.work;
-    runOnAll(split.shards, add);  // a warm-up: a first launch loads its kernel
-    std::fill_n(split.c, split.n, kSentinel);
-    runOnAll(split.shards, [](const Shard& s) {
-        const size_t bytes = s.count * sizeof(float);
-        CUDA_CHECK(cudaMemsetAsync(s.d_a, 0xFF, bytes, s.stream));
-        CUDA_CHECK(cudaMemsetAsync(s.d_b, 0xFF, bytes, s.stream));
-        queueCopy(s.d_c, s.h_c, s);
-    });
-    runOnAll(split.shards, add);
-    requireExact(m.name, split.c, split.n, 3, pattern, m.fix);
-}
-
-Timing repeat(const Shards& shards, const Work& work, Timing soFar = {}) {
-    for (int run = 0; run < kRuns; run++)
-        soFar = runOnAll(shards, work, soFar);
-    return soFar;
-}
-
-Timing timeAdd(const Split& split, const Method& m, const Timing& soFar = {}) {
-    checkAdd(split, m);
-    return repeat(split.shards, m.work, soFar);
-}
-
-double median(Times times) {
+Times sorted(Times times) {
     std::sort(times.begin(), times.end());
-    return times[times.size() / 2];
+    return times;
 }
 
-// The interquartile range, over the median.
-double spread(Times times) {
-    std::sort(times.begin(), times.end());
+double median(const Times& times) {
+    return sorted(times)[times.size() / 2];
+}
+
+// The width of the middle half of the times, as a fraction of their median.
+double spread(const Times& times) {
+    const Times inOrder = sorted(times);
     const size_t quarter = times.size() / 4;
-    return (times[times.size() - 1 - quarter] - times[quarter]) / median(times);
+    const double width = inOrder[times.size() - 1 - quarter] - inOrder[quarter];
+    return width / median(times);
 }
 
-Times slowest(const Timing& timing) {
-    Times worst = {0};
-    for (const auto& [k, times] : timing.shard)
-        worst = median(times) > median(worst) ? times : worst;
+constexpr double kLeastGain = 0.02;
+
+double gainOf(const Times& these, const Times& those) {
+    return median(those) / median(these) - 1;
+}
+
+// A gain counts only if it is above 2%, and above both spreads together.
+bool faster(const Times& these, const Times& those) {
+    const double noise = spread(these) + spread(those);
+    return gainOf(these, those) > std::max(kLeastGain, noise);
+}
+
+struct TaskTiming {
+    int device = 0;
+    size_t count = 0;
+    Times times;  // by the device's own events; all 0 if the task is empty
+};
+
+struct Timing {
+    std::vector<TaskTiming> tasks;
+    Times wall;              // by the host's clock, around them all
+    Times lag;               // how much longer that was than the slowest task
+    double launchLagMs = 0;  // the lag that queueing alone would cause
+};
+
+// Runs the tasks once, and adds that run's times to `timing`.
+void timeOneRun(const Tasks& tasks, Timing& timing) {
+    const double began = hostMs();
+    runOnAll(tasks);
+    const double wall = hostMs() - began;
+
+    double longest = 0;
+    timing.tasks.resize(tasks.size());
+    for (size_t k = 0; k < tasks.size(); k++) {
+        const Lane& lane = tasks[k].lane;
+        const bool empty = tasks[k].count == 0;
+        const double ms = empty ? 0 : msBetween(lane.start, lane.stop);
+        timing.tasks[k].device = lane.device;
+        timing.tasks[k].count = tasks[k].count;
+        timing.tasks[k].times.push_back(ms);
+        longest = std::max(longest, ms);
+    }
+    timing.wall.push_back(wall);
+    timing.lag.push_back(wall - longest);
+}
+
+// Adds kRuns runs to those that are in `timing` already.
+Timing timeTasks(const Tasks& tasks, Timing timing = {}) {
+    for (int run = 0; run < kRuns; run++) {
+        timeOneRun(tasks, timing);
+    }
+    if (tasks.size() > 1) {
+        // The same calls on one element each show what the calls cost.
+        Tasks tiny = tasks;
+        for (Task& task : tiny) {
+            task.count = std::min(task.count, size_t(1));
+        }
+        Timing calls;
+        for (int run = 0; run < kRuns; run++) {
+            timeOneRun(tiny, calls);
+        }
+        timing.launchLagMs = median(calls.lag);
+    }
+    return timing;
+}
+
+// Times each task with the machine to itself.
+std::vector<TaskTiming> timeEachAlone(const Tasks& tasks) {
+    std::vector<TaskTiming> alone(tasks.size());
+    for (size_t k = 0; k < tasks.size(); k++) {
+        alone[k] = timeTasks({tasks[k]}).tasks[0];
+    }
+    return alone;
+}
+
+// Which task took longest, of those from `first` on.
+size_t slowestTask(const Timing& timing, size_t first = 0) {
+    size_t worst = first;
+    for (size_t k = first; k < timing.tasks.size(); k++) {
+        if (median(timing.tasks[k].times) > median(timing.tasks[worst].times)) {
+            worst = k;
+        }
+    }
     return worst;
 }
 
-// A gain counts only if it is above 2%, and above the noise on both sides.
-bool faster(const Times& these, const Times& those) {
-    const double gain = median(those) / median(these) - 1;
-    return gain > std::max({0.02, spread(these), spread(those)});
+// A split is finished when its slowest task is, so these are its times.
+Times slowest(const Timing& timing) {
+    return timing.tasks[slowestTask(timing)].times;
+}
+
+double msOf(const Timing& timing) {
+    return median(slowest(timing));
+}
+
+// Each device's events show the same time whether or not the devices worked
+// together. The host's clock can tell: together they take as long as the
+// slowest, and in turns the others' time comes on top.
+bool tookTurns(const Timing& timing) {
+    double othersMs = -msOf(timing);
+    for (const TaskTiming& task : timing.tasks) {
+        othersMs += median(task.times);
+    }
+    const double lagMs = median(timing.lag) - timing.launchLagMs;
+    const double noiseMs = std::max(0.015, 0.05 * msOf(timing));
+    return othersMs > noiseMs && lagMs > noiseMs && lagMs > othersMs / 2;
+}
+
+// ==== 4. Checking ============================================================
+
+// createShards is yours to rewrite, so nothing that it returns is trusted.
+
+constexpr size_t kDefaultN = 16777827;  // odd, so that n / 2 twice loses one
+
+// The arguments of one call of createShards.
+struct Request {
+    size_t n = 0;
+    std::vector<int> devices;
+    std::optional<double> weight;
+};
+
+string listText(const std::vector<int>& devices) {
+    string text;
+    for (const int device : devices) {
+        text += format(text.empty() ? "%d" : ",%d", device);
+    }
+    return text;
+}
+
+string requestText(const Request& request) {
+    const string weight =
+        request.weight ? format("weight %g", *request.weight) : "no weight";
+    return format("n %zu, devices %s and %s", request.n,
+                  listText(request.devices).c_str(), weight.c_str());
+}
+
+void printShards(const char* indent, const Shards& shards) {
+    for (size_t k = 0; k < shards.size(); k++) {
+        say("%sshard %zu: device %d, begin %zu, count %zu", indent, k,
+            shards[k].device, shards[k].begin, shards[k].count);
+    }
+}
+
+[[noreturn]] void refuseShards(const Request& request, const Shards& shards,
+                               const string& fault) {
+    say("createShards was given %s, and returned %zu:",
+        requestText(request).c_str(), shards.size());
+    printShards("  ", shards);
+    fail(Exit::kWrongResult, "createShards " + fault);
+}
+
+// Calls createShards, and requires one shard for each device.
+Shards callCreateShards(const Request& request) {
+    Shards shards;
+    try {
+        shards = createShards(request.n, request.devices, request.weight);
+    } catch (const std::exception& thrown) {
+        fail(Exit::kWrongResult,
+             format("createShards threw an exception (%s), given %s",
+                    thrown.what(), requestText(request).c_str()));
+    } catch (...) {
+        fail(Exit::kWrongResult,
+             "createShards threw an exception, given " + requestText(request));
+    }
+
+    bool inOrder = shards.size() == request.devices.size();
+    for (size_t k = 0; inOrder && k < shards.size(); k++) {
+        inOrder = shards[k].device == request.devices[k];
+    }
+    if (!inOrder) {
+        refuseShards(request, shards,
+                     "must give each device one shard, in order");
+    }
+    return shards;
+}
+
+// Overlapping shards would both write the right answer, so no add could show
+// them.
+void requireRanges(const Request& request, const Shards& shards) {
+    for (const Shard& s : shards) {
+        if (s.begin > request.n || s.count > request.n - s.begin) {
+            refuseShards(request, shards,
+                         format("made a shard that runs past the end, to index "
+                                "%zu",
+                                s.begin + s.count - 1));
+        }
+    }
+    for (size_t k = 0; k < shards.size(); k++) {
+        for (size_t j = 0; j < k; j++) {
+            const Shard &one = shards[j], &other = shards[k];
+            const size_t begin = std::max(one.begin, other.begin);
+            const size_t end =
+                std::min(one.begin + one.count, other.begin + other.count);
+            if (begin < end) {
+                refuseShards(request, shards,
+                             format("made shards overlap at indices %zu to %zu",
+                                    begin, end - 1));
+            }
+        }
+    }
+}
+
+// A share may be off by a thousandth of n, or by rounding: each boundary
+// between two shards may move to a multiple of up to 4096.
+void requireShares(const Request& request, const Shards& shards) {
+    const double n = double(request.n);
+    const double others = double(shards.size() - 1);
+    const double tolerance = std::max(1 + n / 1000, 4096 * others);
+    const double firstShare = request.weight.value_or(1 / (others + 1)) * n;
+
+    for (size_t k = 0; k < shards.size(); k++) {
+        const double want = k == 0 ? firstShare : (n - firstShare) / others;
+        const double got = double(shards[k].count);
+        const bool weighted = k == 0 && request.weight.has_value();
+        const bool idle = shards[k].count == 0;
+        if ((weighted || idle) && std::abs(got - want) > tolerance) {
+            refuseShards(
+                request, shards,
+                format("%s: it gave shard %zu %.0f elements, and its "
+                       "share is %.0f, with a tolerance of %.0f",
+                       weighted ? "missed the weight" : "left a shard idle", k,
+                       got, want, tolerance));
+        }
+    }
+}
+
+void requireWeightUsed(const Request& request) {
+    const Shards low = callCreateShards({kDefaultN, request.devices, 0.25});
+    const Shards high = callCreateShards({kDefaultN, request.devices, 0.75});
+    if (low[0].count == high[0].count) {
+        refuseShards(request, callCreateShards(request),
+                     "is unfinished: the weight was ignored, since shard 0 "
+                     "gets as much at 0.25 as at 0.75");
+    }
+}
+
+// A gap is only pointed out here. The add then fails, as it would for you.
+void printFirstGap(size_t n, const Shards& shards) {
+    size_t covered = 0;  // every index below this one is in some shard
+    for (size_t pass = 0; pass < shards.size(); pass++) {
+        for (const Shard& s : shards) {
+            covered += s.begin == covered ? s.count : 0;
+        }
+    }
+    size_t next = n;
+    for (const Shard& s : shards) {
+        if (s.count > 0 && s.begin > covered) {
+            next = std::min(next, s.begin);
+        }
+    }
+    if (covered < n) {
+        say("gap at indices %zu to %zu: createShards put them in no shard",
+            covered, next - 1);
+    }
+}
+
+// createShards's answer, once it has passed every test.
+Shards planShards(const Request& request) {
+    if (request.weight.has_value()) {
+        requireWeightUsed(request);
+    }
+    Shards shards = callCreateShards(request);
+    requireRanges(request, shards);
+    requireShares(request, shards);
+
+    // At a small n, any answer is within the tolerance. So try a large one too.
+    const Request large = {kDefaultN, request.devices, request.weight};
+    requireShares(large, callCreateShards(large));
+
+    printFirstGap(request.n, shards);
+    return shards;
+}
+
+// Chapter 1's values repeat every 1024 elements, and its b is always twice a.
+// So they cannot show an offset that is wrong by 1024, or a kernel that ignores
+// b. Two hashes of the index can. Each has 22 bits, so their sum is exact.
+float valueOfA(size_t i) {
+    return float(int((i * 0x9E3779B97F4A7C15) >> 42));
+}
+
+float valueOfB(size_t i) {
+    return float(int((i * 0xC2B2AE3D27D4EB4F) >> 42));
+}
+
+void fillLikeA(float* array, size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        array[i] = valueOfA(i);
+    }
+}
+
+void fillInputs(const HostArrays& host) {
+    fillLikeA(host.a, host.n);
+    for (size_t i = 0; i < host.n; i++) {
+        host.b[i] = valueOfB(i);
+    }
+}
+
+enum class Expect { kCopyOfA, kSum };
+
+Mismatch compare(const float* got, size_t n, Expect expect) {
+    Mismatch mismatch;
+    for (size_t i = 0; i < n; i++) {
+        const float b = expect == Expect::kSum ? valueOfB(i) : 0;
+        const float want = valueOfA(i) + b;
+        if (got[i] != want) {  // which is true of a NaN too
+            if (mismatch.wrong == 0) {
+                mismatch = Mismatch{0, i, got[i], want};
+            }
+            mismatch.wrong++;
+        }
+    }
+    return mismatch;
+}
+
+void requireMatch(const string& name, const Mismatch& mismatch,
+                  const char* fix = "") {
+    if (mismatch.wrong == 0) {
+        return;
+    }
+    const string got = mismatch.got == kSentinel ? "never written"
+                                                 : format("%.9g", mismatch.got);
+    fail(Exit::kWrongResult,
+         format("%s: %zu wrong, first at index %zu: got %s, want %.0f",
+                name.c_str(), mismatch.wrong, mismatch.index, got.c_str(),
+                mismatch.want),
+         fix);
+}
+
+// The host's arrays, and open shards that work on them.
+struct Split {
+    HostArrays host;
+    Shards shards;
+};
+
+Split openSplit(const HostArrays& host, const Shards& shards) {
+    Split split = {host, shards};
+    for (Shard& s : split.shards) {
+        openShard(s);
+    }
+    return split;
+}
+
+void closeSplit(const Split& split) {
+    for (const Shard& s : split.shards) {
+        closeShard(s);
+    }
+}
+
+// Something to queue for one shard, such as queueUpload.
+using Step = void (*)(const Shard&, const HostArrays&);
+
+Tasks tasksFor(const Split& split, Step step) {
+    Tasks tasks;
+    for (const Shard& s : split.shards) {
+        const auto work = [s, step, host = split.host](size_t count) {
+            Shard resized = s;
+            resized.count = count;
+            step(resized, host);
+        };
+        tasks.push_back({laneOf(s), s.count, work});
+    }
+    return tasks;
+}
+
+void queueAdd(const Shard& s, const HostArrays& host) {
+    queueUpload(s, host);
+    queueKernel(s);
+    queueDownload(s, host);
+}
+
+void queueKernelOnly(const Shard& s, const HostArrays& /*host*/) {
+    queueKernel(s);
+}
+
+// Fills the inputs with NaNs (every byte 0xFF), and the output from host.c.
+void queuePoison(const Shard& s, const HostArrays& host) {
+    const size_t bytes = s.count * sizeof(float);
+    CUDA_CHECK(cudaMemsetAsync(s.d_a, 0xFF, bytes, s.stream));
+    CUDA_CHECK(cudaMemsetAsync(s.d_b, 0xFF, bytes, s.stream));
+    CUDA_CHECK(cudaMemcpyAsync(s.d_c, host.c + s.begin, bytes,
+                               cudaMemcpyHostToDevice, s.stream));
+}
+
+// What the tasks do: the whole add from host to host, or the kernel alone.
+enum class Scope { kWithCopies, kKernelOnly };
+
+// A right answer left by an earlier run would hide a missing copy or wait. So
+// the run that is checked starts with poison in every array that it must fill.
+void checkAdd(const string& name, const Split& split, const Tasks& tasks,
+              Scope scope, const char* fix = "") {
+    std::fill_n(split.host.c, split.host.n, kSentinel);
+    runOnAll(tasksFor(split, queuePoison));
+    if (scope == Scope::kKernelOnly) {
+        runOnAll(tasksFor(split, queueUpload));
+        runOnAll(tasks);
+        runOnAll(tasksFor(split, queueDownload));
+    } else {
+        runOnAll(tasks);
+    }
+    requireMatch(name, compare(split.host.c, split.host.n, Expect::kSum), fix);
+}
+
+constexpr double kAddBytes = 3 * sizeof(float);  // read a, read b, write c
+
+// A timing that has been checked, with what a table needs to show it.
+struct Row {
+    string label;
+    Timing timing;
+    double bytesEach = kAddBytes;  // that it moves, for each element
+};
+
+// The checked run is also the warm-up: a first launch loads its kernel.
+Row measureAdd(const string& label, const Split& split, const Tasks& tasks,
+               Scope scope, const char* fix = "") {
+    checkAdd(label, split, tasks, scope, fix);
+    return {label, timeTasks(tasks)};
+}
+
+const char* scopeText(Scope scope) {
+    return scope == Scope::kWithCopies ? "with copies" : "kernel only";
+}
+
+// Chapter 1's add, or its kernel alone.
+Tasks plainTasks(const Split& split, Scope scope) {
+    return tasksFor(split,
+                    scope == Scope::kWithCopies ? queueAdd : queueKernelOnly);
+}
+
+Row measurePlain(const char* what, const Split& split, Scope scope) {
+    const string label = format("%s, %s", what, scopeText(scope));
+    return measureAdd(label, split, plainTasks(split, scope), scope);
+}
+
+// ==== 5. Tables ==============================================================
+
+constexpr size_t kMiB = 1 << 20;
+
+cudaDeviceProp cardOf(int device) {
+    cudaDeviceProp card{};
+    CUDA_CHECK(cudaGetDeviceProperties(&card, device));
+    return card;
+}
+
+// CUDA 13 took the clocks out of cudaDeviceProp. Attributes work everywhere.
+int attributeOf(int device, cudaDeviceAttr attribute) {
+    int value = 0;
+    CUDA_CHECK(cudaDeviceGetAttribute(&value, attribute, device));
+    return value;
+}
+
+// Memory moves its bus's width, which is given in bits, twice in each clock.
+double peakGBs(int device) {
+    const double kHz = attributeOf(device, cudaDevAttrMemoryClockRate);
+    const double bits = attributeOf(device, cudaDevAttrGlobalMemoryBusWidth);
+    return 2 * (bits / 8) * kHz / 1e6;
+}
+
+// The same devices in the same order, but each only once.
+std::vector<int> distinct(const std::vector<int>& devices) {
+    std::vector<int> cards;
+    for (const int device : devices) {
+        if (std::count(cards.begin(), cards.end(), device) == 0) {
+            cards.push_back(device);
+        }
+    }
+    return cards;
+}
+
+bool sharesACard(const std::vector<int>& devices) {
+    return distinct(devices).size() < devices.size();
+}
+
+std::vector<int> devicesOf(const Timing& timing) {
+    std::vector<int> devices(timing.tasks.size());
+    for (size_t k = 0; k < devices.size(); k++) {
+        devices[k] = timing.tasks[k].device;
+    }
+    return devices;
+}
+
+string shardLabel(const std::vector<int>& devices, size_t k) {
+    if (sharesACard(devices)) {
+        return format("shard %zu", k);
+    }
+    return format("device %d", devices[k]);
+}
+
+double bytesOf(const Row& row) {
+    size_t count = 0;
+    for (const TaskTiming& task : row.timing.tasks) {
+        count += task.count;
+    }
+    return row.bytesEach * double(count);
+}
+
+double rateGBs(double bytes, const Times& times) {
+    return bytes > 0 ? bytes / median(times) / 1e6 : 0;
 }
 
 string msText(double ms) {
     return ms > 0 ? format("%.*f", ms < 0.1 ? 4 : 3, ms) : "-";
 }
 
-void printHeading(const string& title, const char* versus = "") {
-    const int width = *versus == '\0' ? 0 : 16;
-    std::printf("\n%-*s  Time (ms)      GB/s%*s  spread\n", 46 - width,
-                title.c_str(), width, versus);
-}
-
-// Under a heading with a `versus`, give the ms to compare with, or 0 for none.
-void printRow(const string& label, const Times& times, double bytes,
-              std::optional<double> vs = {}) {
-    const double ms = median(times), ratio = ms > 0 ? vs.value_or(0) / ms : 0;
-    string row =
-        format("%-*s%11s", vs ? 30 : 46, label.c_str(), msText(ms).c_str());
-    row += ms * bytes > 0 ? format("%10.1f", bytes / ms / 1e6) : "         -";
-    if (ms > 0 && times.size() > 1) {
-        row += ratio > 0 ? format("%16.2f", ratio) : string(vs ? 16 : 0, ' ');
-        row += format("%7.0f%%", 100 * spread(times));
+// Names why a row is faster than its cards' memory, which nothing can be.
+void warnAbovePeak(const Row& row) {
+    double peak = 0;
+    std::vector<int> working;
+    for (const TaskTiming& task : row.timing.tasks) {
+        if (task.count > 0) {
+            working.push_back(task.device);
+        }
     }
-    say(row);
+    for (const int device : distinct(working)) {
+        peak += peakGBs(device);
+    }
+    double rate = rateGBs(bytesOf(row), slowest(row.timing));
+    const char* cause = sharesACard(working)
+                            ? "the shards share a card, and the slowest one's "
+                              "time leaves out some of the others' work"
+                            : "much of the data stayed in the card's cache, so "
+                              "try a larger --n";
+
+    // One card can beat its own peak while the total stays below theirs.
+    for (const TaskTiming& task : row.timing.tasks) {
+        const double bytes = row.bytesEach * double(task.count);
+        if (rate <= peak && rateGBs(bytes, task.times) > peakGBs(task.device)) {
+            rate = rateGBs(bytes, task.times);
+            peak = peakGBs(task.device);
+        }
+    }
+    if (rate > peak && peak > 0) {
+        say("warning: %.0f GB/s is above the peak of %.0f, in '%s'. Most "
+            "likely %s.",
+            rate, peak, row.label.c_str(), cause);
+    }
 }
 
-void notRun(const string& label, const string& why) {
-    say(format("%-38s not run: ", label.c_str()) + why);
+void warnAbout(const Row& row) {
+    if (tookTurns(row.timing)) {
+        say("warning: the %s took turns in '%s', so it really took %s ms. The "
+            "cause can be a blocking call, CUDA_LAUNCH_BLOCKING=1, or one card "
+            "that runs both.",
+            sharesACard(devicesOf(row.timing)) ? "shards" : "devices",
+            row.label.c_str(), msText(median(row.timing.wall)).c_str());
+    }
+    warnAbovePeak(row);
 }
 
-string shardLabel(const Job& job, size_t k) {
-    return job.path == "rehearsal" ? format("shard %zu", k)
-                                   : format("device %d", job.devices[k]);
+void printHeading(const string& title) {
+    blankLine();
+    say("%-46s  Time (ms)      GB/s  spread", title.c_str());
 }
 
-// The slowest shard, every shard, then the host. `each` is bytes per element.
-void printSplit(const string& label, const Job& job, const Timing& timing,
-                double baseline, double each = kAddBytes) {
-    const Shards s = planShards(job, job.weight);
-    printRow(label, slowest(timing), each * double(job.n), baseline);
-    for (const auto& [k, t] : timing.shard)
-        printRow("  " + shardLabel(job, k), t, each * double(s[k].count), 0);
-    printRow("  start to finish", timing.wall, each * double(job.n), baseline);
+// For a table that compares each row's time with a baseline.
+void printRatioHeading(const char* title, const string& versus) {
+    blankLine();
+    say("%-30s  Time (ms)      GB/s%16s  spread", title, versus.c_str());
 }
 
-// ==== 7. Tuning: the same split, one idea at a time ==========================
-// Idea 1: move 16 bytes an instruction. A float4 must be aligned and a shard
-// begins anywhere, so a few elements at each end go singly. The head runs to a
-// 128-byte boundary, which the bus prefers. a, b and c must be aligned alike.
+// The time and the GB/s. A figure that there is none of shows as a dash.
+string figuresText(const Times& times, double bytes) {
+    const string rate = bytes > 0 ? format("%.1f", rateGBs(bytes, times)) : "-";
+    return format("%11s%10s", msText(median(times)).c_str(), rate.c_str());
+}
+
+void printFigures(const string& label, const Times& times, double bytes) {
+    say("%-46s%s%7.0f%%", label.c_str(), figuresText(times, bytes).c_str(),
+        100 * spread(times));
+}
+
+void printRatioFigures(const string& label, const Times& times, double bytes,
+                       std::optional<double> baselineMs) {
+    string line = format("%-30s", label.c_str());
+    line += figuresText(times, bytes);
+    if (median(times) > 0) {
+        const string ratio =
+            baselineMs ? format("%.2f", *baselineMs / median(times)) : "";
+        line += format("%16s%7.0f%%", ratio.c_str(), 100 * spread(times));
+    }
+    say("%s", line.c_str());
+}
+
+void printRow(const Row& row) {
+    printFigures(row.label, slowest(row.timing), bytesOf(row));
+    warnAbovePeak(row);
+}
+
+void printNotRun(const string& label, const string& why) {
+    say("%-38s not run: %s", label.c_str(), why.c_str());
+}
+
+// What stands under a row: nothing, the host's time, or each shard's as well.
+enum class Detail { kNone, kStartToFinish, kEveryShard };
+
+void printRatioRow(const Row& row, double baselineMs, Detail detail) {
+    const Timing& timing = row.timing;
+    printRatioFigures(row.label, slowest(timing), bytesOf(row), baselineMs);
+    if (detail == Detail::kEveryShard) {
+        for (size_t k = 0; k < timing.tasks.size(); k++) {
+            const TaskTiming& task = timing.tasks[k];
+            printRatioFigures("  " + shardLabel(devicesOf(timing), k),
+                              task.times, row.bytesEach * double(task.count),
+                              std::nullopt);
+        }
+    }
+    if (detail != Detail::kNone) {
+        printRatioFigures("  start to finish", timing.wall, bytesOf(row),
+                          baselineMs);
+    }
+    warnAbout(row);
+}
+
+// ==== 6. The timeline ========================================================
+
+// One shard's add, in milliseconds. A device's events can give only lengths.
+// Where the bar starts is the host's time at which it began to queue the work.
+struct Bar {
+    double start = 0, upload = 0, kernel = 0, download = 0;
+};
+using Bars = std::vector<Bar>;
+
+double endOf(const Bars& bars) {
+    double end = 0;
+    for (const Bar& bar : bars) {
+        end = std::max(end, bar.start + bar.upload + bar.kernel + bar.download);
+    }
+    return end;
+}
+
+// Two more events for a shard, to go between the three steps of its add.
+struct Marks {
+    cudaEvent_t uploaded = nullptr, added = nullptr;
+};
+
+Bars traceOneRun(const Split& split, const std::vector<Marks>& marks) {
+    Bars bars(split.shards.size());
+    const double began = hostMs();
+    for (size_t k = 0; k < bars.size(); k++) {
+        const Shard& s = split.shards[k];
+        if (s.count > 0) {
+            CUDA_CHECK(cudaSetDevice(s.device));
+            CUDA_CHECK(cudaEventRecord(s.start, s.stream));
+            bars[k].start = hostMs() - began;
+            queueUpload(s, split.host);
+            CUDA_CHECK(cudaEventRecord(marks[k].uploaded, s.stream));
+            queueKernel(s);
+            CUDA_CHECK(cudaEventRecord(marks[k].added, s.stream));
+            queueDownload(s, split.host);
+            CUDA_CHECK(cudaEventRecord(s.stop, s.stream));
+        }
+    }
+    for (size_t k = 0; k < bars.size(); k++) {
+        const Shard& s = split.shards[k];
+        if (s.count > 0) {
+            CUDA_CHECK(cudaSetDevice(s.device));
+            CUDA_CHECK(cudaEventSynchronize(s.stop));
+            bars[k].upload = msBetween(s.start, marks[k].uploaded);
+            bars[k].kernel = msBetween(marks[k].uploaded, marks[k].added);
+            bars[k].download = msBetween(marks[k].added, s.stop);
+        }
+    }
+    return bars;
+}
+
+// The quicker of two runs, so that one hiccup does not become the picture.
+Bars traceAdd(const Split& split) {
+    std::vector<Marks> marks(split.shards.size());
+    for (size_t k = 0; k < marks.size(); k++) {
+        CUDA_CHECK(cudaSetDevice(split.shards[k].device));
+        CUDA_CHECK(cudaEventCreate(&marks[k].uploaded));
+        CUDA_CHECK(cudaEventCreate(&marks[k].added));
+    }
+    const Bars first = traceOneRun(split, marks);
+    const Bars second = traceOneRun(split, marks);
+    for (size_t k = 0; k < marks.size(); k++) {
+        CUDA_CHECK(cudaSetDevice(split.shards[k].device));
+        CUDA_CHECK(cudaEventDestroy(marks[k].added));
+        CUDA_CHECK(cudaEventDestroy(marks[k].uploaded));
+    }
+    return endOf(first) < endOf(second) ? first : second;
+}
+
+// Draws a step up to its end, and with one letter at least.
+void drawStep(string& drawing, char letter, double endColumn) {
+    do {
+        drawing += letter;
+    } while (double(drawing.size()) + 0.5 < endColumn);
+}
+
+void printBar(const string& label, const Bar& bar, double axisMs) {
+    const double columnsPerMs = 35 / axisMs;
+    const double uploaded = bar.start + bar.upload;
+    const double added = uploaded + bar.kernel;
+    string drawing(size_t(bar.start * columnsPerMs), ' ');
+    if (bar.upload > 0) {
+        drawStep(drawing, 'u', uploaded * columnsPerMs);
+        drawStep(drawing, 'K', added * columnsPerMs);
+        drawStep(drawing, 'd', (added + bar.download) * columnsPerMs);
+    }
+    say("%-9s|%-37s %7s %7s %7s %8s", label.c_str(), drawing.c_str(),
+        msText(bar.start).c_str(), msText(bar.upload).c_str(),
+        msText(bar.kernel).c_str(), msText(bar.download).c_str());
+}
+
+// The whole array sets the scale. Under it, cards that overlap show short bars,
+// cards that share a link show long ones, and cards in turns show a staircase.
+void printTimeline(const Bars& whole, const Bars& split,
+                   const std::vector<int>& devices) {
+    const double axisMs = std::max(endOf(whole), endOf(split));
+    blankLine();
+    say("%-47s   start  upload  kernel download", "Timeline, with copies (ms)");
+    printBar("one card", whole[0], axisMs);
+    for (size_t k = 0; k < split.size(); k++) {
+        printBar(shardLabel(devices, k), split[k], axisMs);
+    }
+    say("(u upload, K kernel, d download; 'one card' adds the whole array. "
+        "Devices share no clock, so each bar is placed by the host's clock.)");
+}
+
+// The same copies, each card by itself and then every card at once.
+struct Sharing {
+    std::vector<TaskTiming> alone, together;
+};
+
+Sharing measureSharing(const Tasks& copies) {
+    return {timeEachAlone(copies), timeTasks(copies).tasks};
+}
+
+// Says so if every card with work lost over a tenth of its speed to the others.
+void printSharing(const Sharing& sharing, double bytesEach) {
+    double aloneGBs = 0, togetherGBs = 0, cards = 0;
+    for (size_t k = 0; k < sharing.alone.size(); k++) {
+        const Times& alone = sharing.alone[k].times;
+        const Times& together = sharing.together[k].times;
+        const double bytes = bytesEach * double(sharing.alone[k].count);
+        if (bytes == 0) {
+            continue;
+        }
+        if (!faster(alone, together) || gainOf(alone, together) < 0.1) {
+            return;
+        }
+        aloneGBs += rateGBs(bytes, alone);
+        togetherGBs += rateGBs(bytes, together);
+        cards++;
+    }
+    say("Each card moved its bytes more slowly together than alone (%.1f "
+        "against %.1f GB/s, on average): the cards share a link to the host.",
+        togetherGBs / cards, aloneGBs / cards);
+}
+
+// ==== 7. Card to card ========================================================
+
+// Asking enables nothing, and the answer may differ between the two ways.
+bool canAccess(int device, int peer) {
+    int answer = 0;
+    CUDA_CHECK(cudaDeviceCanAccessPeer(&answer, device, peer));
+    return answer != 0;
+}
+
+void printPeerTable(std::vector<int> cards) {
+    std::sort(cards.begin(), cards.end());
+    blankLine();
+    say("peer access, as reported by cudaDeviceCanAccessPeer");
+    if (cards.size() == 1) {
+        say("  not run: one GPU");
+    }
+    for (const int from : cards) {
+        for (const int to : cards) {
+            if (from != to) {
+                say("  device %d -> device %d: %s", from, to,
+                    canAccess(from, to) ? "yes" : "no");
+            }
+        }
+    }
+}
+
+enum class PeerPolicy { kAllowed, kNever };
+enum class Peer { kNotRun, kNo, kDisabled, kFailed, kOneWay, kYes, kMixed };
+
+const char* peerText(Peer peer) {
+    constexpr const char* kNames[] = {"not run", "no",  "disabled", "failed",
+                                      "one way", "yes", "mixed"};
+    return kNames[int(peer)];
+}
+
+// What the machine and the command line allow between two devices.
+Peer peerOffer(int one, int other, PeerPolicy policy) {
+    if (one == other) {
+        return Peer::kNotRun;
+    }
+    const bool there = canAccess(one, other), back = canAccess(other, one);
+    if (!there && !back) {
+        return Peer::kNo;
+    }
+    if (policy == PeerPolicy::kNever) {
+        return Peer::kDisabled;
+    }
+    return there && back ? Peer::kYes : Peer::kOneWay;
+}
+
+bool isOn(Peer peer) {
+    return peer == Peer::kYes || peer == Peer::kOneWay;
+}
+
+// Printed first, because on some hosts the next call never returns.
+void printPeerNotice(Peer offer) {
+    if (isOn(offer)) {
+        say("(enabling peer access %s; if it hangs or fails, use --no-peer)",
+            offer == Peer::kYes ? "both ways" : "one way only");
+    }
+}
+
+// Access goes one way: from a device to its peer's memory.
+struct Way {
+    int device, peer;
+};
+
+struct PeerAccess {
+    Peer state = Peer::kNotRun;
+    cudaError_t error = cudaSuccess;  // why it failed, if it did
+    std::vector<Way> enabled = {};
+};
+
+// Enables each way that is on offer. That can still fail, and the run goes on.
+PeerAccess openPeerAccess(int one, int other, Peer offer) {
+    PeerAccess access = {offer};
+    for (const Way way : {Way{one, other}, Way{other, one}}) {
+        if (isOn(access.state) && canAccess(way.device, way.peer)) {
+            CUDA_CHECK(cudaSetDevice(way.device));
+            access.error = cudaDeviceEnablePeerAccess(way.peer, 0);
+            if (access.error == cudaSuccess) {
+                access.enabled.push_back(way);
+            } else {
+                cudaGetLastError();  // clear it, or the next launch is blamed
+                access.state = Peer::kFailed;
+            }
+        }
+    }
+    return access;
+}
+
+// Disabling fails unless access really was on. So call this before printing a
+// row as "access on": a copy works either way, and would never tell.
+void closePeerAccess(const PeerAccess& access) {
+    for (const Way& way : access.enabled) {
+        CUDA_CHECK(cudaSetDevice(way.device));
+        CUDA_CHECK(cudaDeviceDisablePeerAccess(way.peer));
+    }
+}
+
+string whyNotOn(const PeerAccess& access) {
+    switch (access.state) {
+    case Peer::kNo:
+        return "no peer access";
+    case Peer::kDisabled:
+        return "--no-peer";
+    case Peer::kFailed:
+        return errorText(access.error);
+    default:
+        return "one GPU";
+    }
+}
+
+constexpr const char* kPeerFix =
+    "The usual cause is IOMMU or ACS. Use --no-peer.";
+
+// One end of a route: a buffer on a device, and a pinned one on the host.
+struct Port {
+    Lane lane;
+    size_t count = 0;
+    float *d_data = nullptr, *h_data = nullptr;
+};
+
+Task uploadTask(const Port& to, const float* h_from) {
+    const auto work = [to, h_from](size_t count) {
+        CUDA_CHECK(cudaMemcpyAsync(to.d_data, h_from, count * sizeof(float),
+                                   cudaMemcpyHostToDevice, to.lane.stream));
+    };
+    return {to.lane, to.count, work};
+}
+
+Task downloadTask(const Port& from) {
+    const auto work = [from](size_t count) {
+        CUDA_CHECK(cudaMemcpyAsync(from.h_data, from.d_data,
+                                   count * sizeof(float),
+                                   cudaMemcpyDeviceToHost, from.lane.stream));
+    };
+    return {from.lane, from.count, work};
+}
+
+// The call is the same with access off or on. With it off, the driver stages
+// the data through the host.
+Task peerCopyTask(const Port& from, const Port& to) {
+    const auto work = [from, to](size_t count) {
+        const size_t bytes = count * sizeof(float);
+        CUDA_CHECK(cudaMemcpyPeerAsync(to.d_data, to.lane.device, from.d_data,
+                                       from.lane.device, bytes,
+                                       from.lane.stream));
+    };
+    return {from.lane, from.count, work};
+}
+
+Port openPort(int device, size_t count) {
+    Port port = {openLane(device), count};
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaMalloc(&port.d_data, count * sizeof(float)));
+    CUDA_CHECK(cudaMallocHost(&port.h_data, count * sizeof(float)));
+    return port;
+}
+
+void closePort(const Port& port) {
+    CUDA_CHECK(cudaSetDevice(port.lane.device));
+    CUDA_CHECK(cudaFreeHost(port.h_data));
+    CUDA_CHECK(cudaFree(port.d_data));
+    closeLane(port.lane);
+}
+
+// Puts the values of `a` in both of the port's buffers.
+void loadPort(const Port& port) {
+    fillLikeA(port.h_data, port.count);
+    runOnAll({uploadTask(port, port.h_data)});
+}
+
+// Puts sentinels in both, so that a copy which does nothing is seen.
+void blankPort(const Port& port) {
+    std::fill_n(port.h_data, port.count, kSentinel);
+    runOnAll({uploadTask(port, port.h_data)});
+}
+
+// Checks and times the download of a loaded port.
+Row measureDownload(const string& label, const Port& from) {
+    std::fill_n(from.h_data, from.count, kSentinel);
+    runOnAll({downloadTask(from)});
+    requireMatch(label, compare(from.h_data, from.count, Expect::kCopyOfA));
+    return {label, timeTasks({downloadTask(from)}), sizeof(float)};
+}
+
+// Checks and times a copy that ends on the device of `to`, and so loads it.
+Row measureArrival(const string& label, const Task& copy, const Port& to,
+                   const char* fix = "") {
+    blankPort(to);
+    runOnAll({copy});
+    runOnAll({downloadTask(to)});
+    requireMatch(label, compare(to.h_data, to.count, Expect::kCopyOfA), fix);
+    return {label, timeTasks({copy}), sizeof(float)};
+}
+
+constexpr size_t kRouteBytes = 32 * kMiB;
+constexpr size_t kRouteFloats = kRouteBytes / sizeof(float);
+constexpr const char* kStagedLabel = "staged total";
+constexpr const char* kAccessOffLabel = "cudaMemcpyPeer, access off";
+constexpr const char* kAccessOnLabel = "cudaMemcpyPeer, access on";
+
+// What the predictions need to know of the routes.
+struct Routes {
+    Peer peer = Peer::kNotRun;
+    double stagedMs = 0;
+    Times accessOff = {}, accessOn = {};
+};
+
+void printNoRoutes(int device) {
+    printHeading(format("Route, 32 MiB from device %d to another", device));
+    printNotRun(format("leg 1: device %d to pinned host", device), "one GPU");
+    printNotRun("leg 2: pinned host to another", "one GPU");
+    printNotRun(kStagedLabel, "one GPU");
+    printNotRun(kAccessOffLabel, "one GPU");
+    printNotRun(kAccessOnLabel, "one GPU");
+}
+
+// The route table. Its first rows are printed before access is enabled, so that
+// a hang there loses nothing.
+Routes runRoutes(int fromDevice, int toDevice, PeerPolicy policy) {
+    const Port from = openPort(fromDevice, kRouteFloats);
+    const Port to = openPort(toDevice, kRouteFloats);
+    loadPort(from);
+    const Row down = measureDownload(
+        format("leg 1: device %d to pinned host", fromDevice), from);
+    const Row up =
+        measureArrival(format("leg 2: pinned host to device %d", toDevice),
+                       uploadTask(to, from.h_data), to);
+    const Row off = measureArrival(kAccessOffLabel, peerCopyTask(from, to), to);
+    const double stagedMs = msOf(down.timing) + msOf(up.timing);
+
+    printHeading(format("Route, 32 MiB from device %d to device %d", fromDevice,
+                        toDevice));
+    printRow(down);
+    printRow(up);
+    say("%-46s%s", kStagedLabel, figuresText({stagedMs}, kRouteBytes).c_str());
+    printRow(off);
+
+    const Peer offer = peerOffer(fromDevice, toDevice, policy);
+    printPeerNotice(offer);
+    const PeerAccess access = openPeerAccess(fromDevice, toDevice, offer);
+    Routes routes = {access.state, stagedMs, slowest(off.timing)};
+    if (isOn(access.state)) {
+        const Row on = measureArrival(kAccessOnLabel, peerCopyTask(from, to),
+                                      to, kPeerFix);
+        closePeerAccess(access);
+        printRow(on);
+        routes.accessOn = slowest(on.timing);
+    } else {
+        closePeerAccess(access);
+        printNotRun(kAccessOnLabel, whyNotOn(access));
+    }
+    closePort(to);
+    closePort(from);
+    return routes;
+}
+
+// ==== 8. Tuning: the same split, one idea at a time ==========================
+
+unsigned blocksFor(size_t count, size_t perBlock) {
+    return unsigned((count + perBlock - 1) / perBlock);
+}
+
+// Idea 1: move 16 bytes with each instruction. A float4 must be aligned, and a
+// shard can begin anywhere, so a few elements at each end go singly. The head
+// runs to a 128-byte boundary, which the bus prefers. a, b and c must all be
+// the same distance from one.
 __global__ void addWide(const float* a, const float* b, float* c, size_t n) {
     const size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
     const size_t toBoundary = (128 - size_t(c) % 128) % 128 / sizeof(float);
     const size_t head = toBoundary < n ? toBoundary : n;
-    const size_t quads = (n - head) / 4, tail = head + 4 * quads;
+    const size_t quads = (n - head) / 4;
+    const size_t tail = head + 4 * quads;
+
     if (i < quads) {
         const float4 x = reinterpret_cast<const float4*>(a + head)[i];
         const float4 y = reinterpret_cast<const float4*>(b + head)[i];
         reinterpret_cast<float4*>(c + head)[i] =
             make_float4(x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w);
     }
-    if (i < head)
+    if (i < head) {
         c[i] = a[i] + b[i];
-    if (tail + i < n)
+    }
+    if (tail + i < n) {
         c[tail + i] = a[tail + i] + b[tail + i];
+    }
 }
 
-void launchWide(const Shard& s) {
-    const unsigned threads = s.threadsPerSm / 2;  // two blocks fill an SM
-    const unsigned blocks = blocksFor(s.count, 4 * threads);
-    addWide<<<blocks, threads, 0, s.stream>>>(s.d_a, s.d_b, s.d_c, s.count);
-    CHECK_LAUNCH(addWide);
+// Two blocks of this size fill one of the card's multiprocessors (SMs).
+unsigned wideThreads(int device) {
+    return attributeOf(device, cudaDevAttrMaxThreadsPerMultiProcessor) / 2;
+}
+
+void queueWide(const float* a, const float* b, float* c, size_t count,
+               unsigned threads, cudaStream_t stream) {
+    const unsigned blocks = blocksFor(count, 4 * threads);
+    addWide<<<blocks, threads, 0, stream>>>(a, b, c, count);
+    CUDA_CHECK(cudaGetLastError());
+}
+
+Task wideTask(const Shard& s) {
+    const unsigned threads = wideThreads(s.device);
+    const auto work = [s, threads](size_t count) {
+        queueWide(s.d_a, s.d_b, s.d_c, count, threads, s.stream);
+    };
+    return {laneOf(s), s.count, work};
+}
+
+// Idea 2: the link carries data both ways at once. So work in chunks: one chunk
+// comes down on a second stream while the next goes up.
+struct SideStream {
+    int device = 0;
+    cudaStream_t stream = nullptr;
+    cudaEvent_t handoff = nullptr;
+};
+
+SideStream openSideStream(int device) {
+    SideStream side = {device};
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaStreamCreate(&side.stream));
+    CUDA_CHECK(cudaEventCreateWithFlags(&side.handoff, cudaEventDisableTiming));
+    return side;
+}
+
+void closeSideStream(const SideStream& side) {
+    CUDA_CHECK(cudaSetDevice(side.device));
+    CUDA_CHECK(cudaEventDestroy(side.handoff));
+    CUDA_CHECK(cudaStreamDestroy(side.stream));
 }
 
 // What `later` is given from now on waits for what `earlier` holds now.
@@ -602,636 +1653,1572 @@ void handOver(cudaStream_t earlier, cudaStream_t later, cudaEvent_t event) {
     CUDA_CHECK(cudaStreamWaitEvent(later, event));
 }
 
-// Idea 2: the link carries data both ways at once. Work in chunks, so that one
-// chunk comes down on the side stream while the next goes up.
-void addOverlapped(const Shard& s) {
-    const size_t step = (s.count / 16 / 1024 + 1) * 1024;  // 16 chunks at most
-    for (size_t done = 0; done < s.count; done += step) {
-        Shard c = s;  // the chunk
-        c.count = std::min(step, s.count - done);
-        for (float** p : {&c.h_a, &c.h_b, &c.h_c, &c.d_a, &c.d_b, &c.d_c})
-            *p += done;
-        upload(c);
-        handOver(s.stream, s.side, s.handoff);
-        c.stream = s.side;
-        launchWide(c);
-        queueCopy(c.h_c, c.d_c, c);
+// Every copy has a fixed cost, so chunks should be few. But nothing overlaps
+// the last chunk's download, so that chunk should be small. So they shrink:
+// each is two fifths of what is left, and never under 1 MiB.
+size_t nextChunk(size_t left) {
+    constexpr size_t kSmallest = kMiB / sizeof(float);
+    const size_t twoFifths = left * 2 / 5 / 1024 * 1024;  // keeps it aligned
+    return left < 2 * kSmallest ? left : std::max(twoFifths, kSmallest);
+}
+
+Task overlappedTask(const Shard& s, const HostArrays& host,
+                    const SideStream& side) {
+    const unsigned threads = wideThreads(s.device);
+    const auto work = [s, host, side, threads](size_t count) {
+        for (size_t done = 0; done < count;) {
+            const size_t chunk = nextChunk(count - done);
+            const size_t bytes = chunk * sizeof(float);
+            const size_t onHost = s.begin + done;
+            CUDA_CHECK(cudaMemcpyAsync(s.d_a + done, host.a + onHost, bytes,
+                                       cudaMemcpyHostToDevice, s.stream));
+            CUDA_CHECK(cudaMemcpyAsync(s.d_b + done, host.b + onHost, bytes,
+                                       cudaMemcpyHostToDevice, s.stream));
+            handOver(s.stream, side.stream, side.handoff);
+            queueWide(s.d_a + done, s.d_b + done, s.d_c + done, chunk, threads,
+                      side.stream);
+            CUDA_CHECK(cudaMemcpyAsync(host.c + onHost, s.d_c + done, bytes,
+                                       cudaMemcpyDeviceToHost, side.stream));
+            done += chunk;
+        }
+        // Without this, the shard's `stop` would come before the last download.
+        handOver(side.stream, s.stream, side.handoff);
+    };
+    return {laneOf(s), s.count, work};
+}
+
+// Idea 3: each element is used once, so why store it on the card? A kernel on
+// any device can read and write pinned host memory itself.
+Task zeroCopyTask(const Shard& s, const HostArrays& host) {
+    const unsigned threads = wideThreads(s.device);
+    const auto work = [s, host, threads](size_t count) {
+        queueWide(host.a + s.begin, host.b + s.begin, host.c + s.begin, count,
+                  threads, s.stream);
+    };
+    return {laneOf(s), s.count, work};
+}
+
+struct TunedRows {
+    Row kernel, overlapped, zeroCopy;
+};
+
+TunedRows measureTuned(const Split& split) {
+    std::vector<SideStream> sides;
+    Tasks wide, overlapped, zeroCopy;
+    for (const Shard& s : split.shards) {
+        sides.push_back(openSideStream(s.device));
+        wide.push_back(wideTask(s));
+        overlapped.push_back(overlappedTask(s, split.host, sides.back()));
+        zeroCopy.push_back(zeroCopyTask(s, split.host));
     }
-    handOver(s.side, s.stream, s.handoff);  // or `stop` would come too soon
-}
-
-// Idea 3: each element is used once, so storing it on the card buys nothing.
-// A kernel on any device can read and write pinned host memory itself.
-void addZeroCopy(Shard s) {
-    s.d_a = s.h_a;
-    s.d_b = s.h_b;
-    s.d_c = s.h_c;
-    launchWide(s);
-}
-
-// ==== 8. From one card to another ============================================
-// Asking enables nothing, and the answer may differ between the two ways.
-bool canAccess(int device, int peer) {
-    int answer = 0;
-    CUDA_CHECK(cudaDeviceCanAccessPeer(&answer, device, peer));
-    return answer != 0;
-}
-
-void printPeerTable(const Job& job) {
-    const std::set<int> cards(job.devices.begin(), job.devices.end());
-    std::printf("\npeer access, as reported by cudaDeviceCanAccessPeer\n%s",
-                cards.size() == 1 ? "  not run: one GPU\n" : "");
-    for (const int from : cards)
-        for (const int to : cards)
-            if (from != to)
-                say(format("  device %d -> device %d: ", from, to) +
-                    (canAccess(from, to) ? "yes" : "no"));
-}
-
-// Whole arrays on the first device, and on the first that differs, if any does.
-Shards pairOf(const Job& job, size_t n) {
-    int second = job.devices[0];
-    for (const int device : job.devices)
-        second = second == job.devices[0] ? device : second;
-    return {{job.devices[0], 0, n}, {second, 0, n}};
-}
-
-// Enables each way that is offered. One call opens one way: from the current
-// device to the memory of the one named. Returns why it could not, or "".
-string enablePeers(Job& job, int one, int other) {
-    if (one == other)
-        return "one GPU";
-    const bool there = canAccess(one, other), back = canAccess(other, one);
-    if (!(there || back) || !job.peerAllowed) {
-        job.peer = there || back ? "disabled" : "no";
-        return there || back ? "--no-peer" : "no peer access";
+    TunedRows rows = {
+        measureAdd("tuned, kernel only", split, wide, Scope::kKernelOnly),
+        measureAdd("tuned, overlapped copies", split, overlapped,
+                   Scope::kWithCopies),
+        measureAdd("tuned, zero copy", split, zeroCopy, Scope::kWithCopies)};
+    for (const SideStream& side : sides) {
+        closeSideStream(side);
     }
-    job.peer = there == back ? "yes" : "one way";
-    say(format("(enabling peer access %s; if it hangs or fails, use --no-peer)",
-               there == back ? "both ways" : "one way only"));
-    for (const int from : {one, other}) {
-        if (from == one ? there : back) {
-            CUDA_CHECK(cudaSetDevice(from));
-            cudaDeviceEnablePeerAccess(from == one ? other : one, 0);
-            // Reading the error clears it, or the next launch would be blamed.
-            if (const cudaError_t error = cudaGetLastError()) {
-                job.peer = "failed";
-                return errorText(error);
+    return rows;
+}
+
+// ==== 9. The machine: is there room, and which cards have work? ==============
+
+// The first number in a file, or the first after the word `key`.
+std::optional<double> numberInFile(const string& path, const char* key = "") {
+    std::FILE* file = std::fopen(path.c_str(), "r");
+    if (file == nullptr) {
+        return std::nullopt;
+    }
+    char word[64] = "";
+    bool more = true;
+    while (more && std::strcmp(word, key) != 0) {
+        more = std::fscanf(file, "%63s", word) == 1;
+    }
+    more = more && std::fscanf(file, "%63s", word) == 1;
+    std::fclose(file);
+
+    char* end = nullptr;
+    const double number = std::strtod(word, &end);
+    return more && end != word ? std::optional(number) : std::nullopt;
+}
+
+// Linux limits a container's memory through its "cgroup", a folder of files.
+// The two versions of that system name things differently.
+struct CgroupNames {
+    const char *controller, *subfolder, *limit, *used, *oldCache, *newCache;
+};
+
+constexpr CgroupNames kCgroupVersions[] = {
+    {":memory:", "/memory", "/memory.limit_in_bytes", "/memory.usage_in_bytes",
+     "total_inactive_file", "total_active_file"},
+    {"::", "", "/memory.max", "/memory.current", "inactive_file",
+     "active_file"}};
+
+// What is left under one cgroup's limit. Cached files give way, so they count.
+double cgroupRoom(const string& folder, const CgroupNames& names) {
+    const string stat = folder + "/memory.stat";
+    const double limit = numberInFile(folder + names.limit).value_or(HUGE_VAL);
+    const double used = numberInFile(folder + names.used).value_or(0);
+    const double cached = numberInFile(stat, names.oldCache).value_or(0) +
+                          numberInFile(stat, names.newCache).value_or(0);
+    return std::max(0.0, limit - used + cached);
+}
+
+// The least room in any cgroup that the file lists, or in any above those.
+double containerRoom(const char* listFile, const string& root) {
+    double room = HUGE_VAL;
+    std::FILE* list = std::fopen(listFile, "r");
+    char line[1024];
+    while (list != nullptr && std::fgets(line, sizeof line, list) != nullptr) {
+        for (const CgroupNames& names : kCgroupVersions) {
+            const char* found = std::strstr(line, names.controller);
+            string path = found ? found + std::strlen(names.controller) : "";
+            while (path.find('/') != string::npos) {
+                path.erase(path.find_last_of("/\n"));
+                const string folder = root + names.subfolder + path;
+                room = std::min(room, cgroupRoom(folder, names));
             }
         }
     }
-    return "";
+    if (list != nullptr) {
+        std::fclose(list);
+    }
+    return room;
 }
 
-constexpr size_t kRouteBytes = 32 * kMiB, kRouteFloats = kRouteBytes / 4;
-const string kPeerFix = "The usual cause is IOMMU or ACS. Use --no-peer.";
-
-Work copying(float* to, const float* from) {
-    return [to, from](const Shard& s) { queueCopy(to, from, s); };
+// With a tenth kept spare. Where the system does not say, there is no limit.
+double hostFreeBytes() {
+    const double kiB =
+        numberInFile("/proc/meminfo", "MemAvailable:").value_or(HUGE_VAL);
+    const double room = containerRoom("/proc/self/cgroup", "/sys/fs/cgroup");
+    return 0.9 * std::min(kiB * 1024, room);
 }
 
-// Fills `target` (on dst, or the host) with sentinels, runs the route on the
-// stream of `on`, and checks what arrived. Only then does it time the route.
-Times showRoute(const Method& m, const Shard& on, const Shard& dst,
-                float* target) {
-    float* probe = pinnedFloats(kRouteFloats);
-    std::fill_n(probe, kRouteFloats, kSentinel);
-    runOnAll({dst}, copying(target, probe));
-    runOnAll({on}, m.work);
-    runOnAll({dst}, copying(probe, target));
-    requireExact(m.name, probe, kRouteFloats, 1, kHashed, m.fix);
-    CUDA_CHECK(cudaFreeHost(probe));
-    Times times = slowest(repeat({on}, m.work));
-    printRow(m.name, times, kRouteBytes);
-    return times;
+// A device's first cudaSetDevice sets it up, so a busy card fails here.
+size_t deviceFreeBytes(int device) {
+    const cudaError_t selected = cudaSetDevice(device);
+    if (selected != cudaSuccess) {
+        failOnDevice(selected, "cudaSetDevice", __LINE__, device);
+    }
+    size_t free = 0, total = 0;
+    CUDA_CHECK(cudaMemGetInfo(&free, &total));
+    return free;
 }
 
-struct Routes {
-    double stagedMs = 0;
-    Times off = {}, on = {};
+constexpr const char* kUseLess = "Restart the notebook, or use a smaller --n.";
+constexpr const char* kFreeSome =
+    "No choice of n avoids this. Restart the notebook, stop what else holds "
+    "the memory, or leave out a full card with --devices.";
+
+void requireRoom(const string& who, double bytes, double free,
+                 const char* fix) {
+    if (bytes > free) {
+        fail(Exit::kBadMachine,
+             format("%s needs %.0f MiB, and has %.0f MiB free", who.c_str(),
+                    std::ceil(bytes / kMiB), std::floor(free / kMiB)),
+             free < kMiB ? kFreeSome : fix);
+    }
+}
+
+// Ask before taking any: a host that runs out gives no error to check, but
+// kills the notebook.
+void requireHostRoom(double bytes, const char* fix = kUseLess) {
+    requireRoom("the host", bytes, hostFreeBytes(), fix);
+}
+
+void requireDeviceRoom(int device, double bytes, const char* fix = kUseLess) {
+    requireRoom(format("device %d", device), bytes,
+                double(deviceFreeBytes(device)), fix);
+}
+
+void requireRoomForShards(size_t n, const Shards& shards, double bytesEach) {
+    requireHostRoom(bytesEach * double(n));
+    for (const Shard& s : shards) {
+        size_t onItsCard = 0;
+        for (const Shard& other : shards) {
+            onItsCard += other.device == s.device ? other.count : 0;
+        }
+        requireDeviceRoom(s.device, bytesEach * double(onItsCard));
+    }
+}
+
+// What the command line asked for.
+struct Options {
+    size_t n = 0;
+    std::vector<int> devices = {};  // one for each shard, so they may repeat
+    std::optional<double> weight = {};
+    PeerPolicy peerPolicy = PeerPolicy::kAllowed;
 };
 
-Routes showRoutes(Job& job) {
-    const Shards ends = pairOf(job, kRouteFloats);
-    const bool alone = job.devices.size() == 1;
-    const string from = format("device %d", ends[0].device);
-    const string to = alone ? "another" : format("device %d", ends[1].device);
-    const string down = "leg 1: " + from + " to pinned host";
-    const string up = "leg 2: pinned host to " + to, total = "staged total";
-    const string off = "cudaMemcpyPeer, access off";
-    const string on = "cudaMemcpyPeer, access on";
-    printHeading("Route, 32 MiB from " + from + " to " + to);
-    if (alone) {
-        for (const string& row : {down, up, total, off, on})
-            notRun(row, "one GPU");
+// The whole array as one shard, on the first device.
+Shards wholeArray(const Options& options) {
+    return {Shard{options.devices[0], 0, options.n}};
+}
+
+// The first device that differs from the first, if any does.
+int secondDevice(const Options& options) {
+    const std::vector<int> cards = distinct(options.devices);
+    return cards.size() > 1 ? cards[1] : cards[0];
+}
+
+enum class Path { kSplit, kFallback, kRehearsal };
+
+const char* pathText(Path path) {
+    constexpr const char* kNames[] = {"split", "fallback", "rehearsal"};
+    return kNames[int(path)];
+}
+
+// Where a lesson's work goes.
+struct Placement {
+    std::vector<int> chosen;   // the device of each shard
+    std::vector<int> working;  // the cards that have some of the work
+};
+
+Placement placeOn(const std::vector<int>& devices) {
+    return {devices, distinct(devices)};
+}
+
+Placement placeShards(const Shards& shards) {
+    Placement placement;
+    for (const Shard& s : shards) {
+        placement.chosen.push_back(s.device);
+        if (s.count > 0) {
+            placement.working.push_back(s.device);
+        }
+    }
+    placement.working = distinct(placement.working);
+    return placement;
+}
+
+Path pathOf(const Placement& placement) {
+    if (sharesACard(placement.chosen)) {
+        return Path::kRehearsal;
+    }
+    return placement.working.size() > 1 ? Path::kSplit : Path::kFallback;
+}
+
+string whyThatPath(const Options& options, const Placement& placement) {
+    if (pathOf(placement) == Path::kRehearsal) {
+        return "shards share a card, so ratios say nothing about scaling";
+    }
+    if (pathOf(placement) == Path::kSplit) {
+        // The tests can show one card as two devices, and they name it so.
+        const bool oneCard =
+            std::strstr(cardOf(placement.working[0]).name, "one card");
+        return format(oneCard ? "%zu contexts on one card" : "%zu GPUs",
+                      placement.working.size());
+    }
+    if (placement.chosen.size() > 1) {
+        return "the other shards are empty (change --n or --weight)";
+    }
+    if (options.devices.size() > 1) {
+        return "this lesson uses one GPU";
+    }
+    if (visibleDevices().size() > 1) {
+        return "one GPU was chosen (leave out --devices to use them all)";
+    }
+    const bool listed = std::getenv("CUDA_VISIBLE_DEVICES") != nullptr;
+    return format("one GPU is visible (for two, choose GPU T4 x2 on Kaggle)%s",
+                  listed ? "; CUDA_VISIBLE_DEVICES may hide others" : "");
+}
+
+void printPath(const Options& options, const Placement& placement) {
+    say("path: %s, %s", pathText(pathOf(placement)),
+        whyThatPath(options, placement).c_str());
+}
+
+// The cards by name, in alphabetical order, such as "2 x Tesla T4".
+string cardsText(const std::vector<int>& cards) {
+    std::vector<string> names;
+    for (const int device : cards) {
+        const string name = cardOf(device).name;
+        names.insert(std::lower_bound(names.begin(), names.end(), name), name);
+    }
+    string text;
+    for (size_t k = 0; k < names.size();) {
+        const size_t alike = std::count(names.begin(), names.end(), names[k]);
+        text +=
+            format("%s%zu x %s", k > 0 ? " + " : "", alike, names[k].c_str());
+        k += alike;
+    }
+    return text;
+}
+
+// What a lesson leaves for the RESULT line.
+struct Summary {
+    Placement placement;
+    string fields = {};  // each begins with " | "
+};
+
+bool hasEqualShares(size_t n, const Shards& shards) {
+    const size_t base = n / shards.size();
+    for (const Shard& s : shards) {
+        if (s.count != base && s.count != base + 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
+string sizeField(const Options& options) {
+    return format(" | n %zu", options.n);
+}
+
+string sharesField(const Options& options, const Shards& shards) {
+    if (options.weight.has_value()) {
+        return format(" | weight %g", *options.weight);
+    }
+    return hasEqualShares(options.n, shards) ? " | equal shares"
+                                             : " | uneven shares";
+}
+
+string peerField(Peer peer) {
+    return format(" | peer %s", peerText(peer));
+}
+
+// ==== 10. The main lesson ====================================================
+
+// Chapter 1's add, measured on one set of shards.
+struct PlainRows {
+    Row copies, kernel;
+    Bars bars;
+};
+
+PlainRows measurePlainRows(const char* what, const Split& split) {
+    return {measurePlain(what, split, Scope::kWithCopies),
+            measurePlain(what, split, Scope::kKernelOnly), traceAdd(split)};
+}
+
+void printPlainRows(const PlainRows& whole, const PlainRows& split) {
+    const double copiesMs = msOf(whole.copies.timing);
+    const double kernelMs = msOf(whole.kernel.timing);
+    printRatioHeading("Path", "vs whole array");
+    printRatioRow(whole.copies, copiesMs, Detail::kNone);
+    printRatioRow(split.copies, copiesMs, Detail::kEveryShard);
+    printRatioRow(whole.kernel, kernelMs, Detail::kNone);
+    printRatioRow(split.kernel, kernelMs, Detail::kEveryShard);
+    say("(medians of %d runs. A split row is its slowest device, a lower "
+        "bound: "
+        "start to finish is the time that the host saw.)",
+        kRuns);
+}
+
+void printTunedRows(const TunedRows& tuned, const PlainRows& plain) {
+    const double copiesMs = msOf(plain.copies.timing);
+    const double kernelMs = msOf(plain.kernel.timing);
+    printRatioHeading("The same split, tuned", "vs plain split");
+    printRatioRow(tuned.kernel, kernelMs, Detail::kStartToFinish);
+    printRatioRow(tuned.overlapped, copiesMs, Detail::kStartToFinish);
+    printRatioRow(tuned.zeroCopy, copiesMs, Detail::kStartToFinish);
+}
+
+enum class Verdict { kPending, kHeld, kHeldOnOneGpu, kDidNotHold };
+
+Verdict heldIf(bool held) {
+    return held ? Verdict::kHeld : Verdict::kDidNotHold;
+}
+
+struct Predictions {
+    Verdict meet = Verdict::kHeld;  // or the check would have ended the run
+    Verdict kernel = Verdict::kPending, copies = Verdict::kPending;
+    Verdict staged = Verdict::kPending, peer = Verdict::kPending;
+};
+
+double speedUp(const Row& whole, const Row& split) {
+    return msOf(whole.timing) / msOf(split.timing);
+}
+
+// Whether a speed-up can be held against 2x: two cards of one model, with equal
+// shares of an array that is large enough.
+bool isFairTest(size_t n, const Shards& shards) {
+    if (n < kDefaultN || shards.size() != 2 || !hasEqualShares(n, shards)) {
+        return false;
+    }
+    const int one = shards[0].device, other = shards[1].device;
+    return one != other &&
+           std::strcmp(cardOf(one).name, cardOf(other).name) == 0;
+}
+
+Predictions judge(size_t n, const Shards& shards, const PlainRows& whole,
+                  const PlainRows& split, const Routes& routes) {
+    Predictions verdicts;
+    const double kernel = speedUp(whole.kernel, split.kernel);
+    const double copies = speedUp(whole.copies, split.copies);
+    if (pathOf(placeShards(shards)) == Path::kFallback) {
+        verdicts.meet = Verdict::kHeldOnOneGpu;
+        if (std::abs(copies - 1) < 0.05) {
+            verdicts.copies = Verdict::kHeldOnOneGpu;
+        }
+    }
+    if (isFairTest(n, shards)) {
+        verdicts.kernel = heldIf(kernel >= 1.8 && kernel <= 2.2 &&
+                                 !tookTurns(split.kernel.timing));
+        // A shared link gives about 1.0x, so noise must not decide this one.
+        const bool lost =
+            faster(slowest(whole.copies.timing), slowest(split.copies.timing));
+        verdicts.copies =
+            heldIf(!lost && copies <= 1.8 && !tookTurns(split.copies.timing));
+    }
+    if (routes.peer != Peer::kNotRun) {
+        const double memoryGBs =
+            rateGBs(bytesOf(whole.kernel), slowest(whole.kernel.timing));
+        const double stagedGBs = rateGBs(kRouteBytes, {routes.stagedMs});
+        const bool held = memoryGBs > 10 * stagedGBs;
+        // A small add is mostly launch overhead, so it cannot refute this one.
+        if (held || n >= kDefaultN) {
+            verdicts.staged = heldIf(held);
+        }
+    }
+    if (routes.peer == Peer::kYes) {
+        verdicts.peer = heldIf(faster(routes.accessOn, routes.accessOff));
+    }
+    return verdicts;
+}
+
+void printPrediction(const char* claim, Verdict verdict) {
+    constexpr const char* kNames[] = {"pending", "held", "held (one GPU)",
+                                      "did not hold"};
+    say("%-61s%s", claim, kNames[int(verdict)]);
+}
+
+void printPredictions(const Predictions& verdicts) {
+    blankLine();
+    say("predictions (pending: this run cannot tell)");
+    printPrediction("1. the shards meet exactly", verdicts.meet);
+    printPrediction("2. kernel only, the split is within 10% of 2x",
+                    verdicts.kernel);
+    printPrediction("3. with copies, the split gives 1.0x to 1.8x",
+                    verdicts.copies);
+    printPrediction("4. the staged route is over 10x slower than device memory",
+                    verdicts.staged);
+    printPrediction("5. peer access makes cudaMemcpyPeer faster",
+                    verdicts.peer);
+}
+
+void requireRoomForRoutes(int from, int to) {
+    const double bytesOnACard = from == to ? 2 * kRouteBytes : kRouteBytes;
+    requireHostRoom(2 * kRouteBytes, kFreeSome);
+    requireDeviceRoom(from, bytesOnACard, kFreeSome);
+    requireDeviceRoom(to, bytesOnACard, kFreeSome);
+}
+
+Routes runPeerTables(const Options& options) {
+    const std::vector<int> cards = distinct(options.devices);
+    printPeerTable(cards);
+    if (options.devices.size() == 1) {
+        printNoRoutes(cards[0]);
         return {};
     }
-    Split split = openSplit(kRouteFloats, ends, 1);
-    const Shard src = split.shards[0], dst = split.shards[1];
-    runOnAll({src}, copying(src.d_a, split.a));
-    const Method leg1 = {down, copying(split.a, src.d_a)};
-    const Method leg2 = {up, copying(dst.d_a, split.a)};
-    Routes r = {median(showRoute(leg1, src, dst, split.a))};
-    r.stagedMs += median(showRoute(leg2, dst, dst, dst.d_a));
-    printRow(total, {r.stagedMs}, kRouteBytes);
-    // One call serves both rows. With access off, the driver does the staging.
-    const Work peerCopy = [&](const Shard& s) {
-        CUDA_CHECK(cudaMemcpyPeerAsync(dst.d_a, dst.device, s.d_a, s.device,
-                                       kRouteBytes, s.stream));
-    };
-    r.off = showRoute({off, peerCopy}, src, dst, dst.d_a);
-    const string why = enablePeers(job, src.device, dst.device);
-    if (why.empty())
-        r.on = showRoute({on, peerCopy, false, kPeerFix}, src, dst, dst.d_a);
-    else
-        notRun(on, why);
-    closeSplit(split);
-    return r;
+    Routes routes =
+        runRoutes(cards[0], secondDevice(options), options.peerPolicy);
+    if (cards.size() > 2) {
+        say("(only this one pair was copied, and 'peer' in the last line is "
+            "about it. For every pair, run ./multi_gpu links)");
+    }
+    return routes;
 }
 
-// ==== 9. The main lesson =====================================================
-constexpr size_t kDefaultN = 16777827;  // odd, so that n / 2 twice loses one
+Summary addLesson(const Options& options) {
+    const size_t n = options.n;
+    const Shards shards = planShards({n, options.devices, options.weight});
+    const Placement placement = placeShards(shards);
+    printPath(options, placement);
+    blankLine();
+    printShards("", shards);
+    if (options.devices.size() > 1) {
+        requireRoomForRoutes(options.devices[0], secondDevice(options));
+    }
+    requireRoomForShards(n, wholeArray(options), kAddBytes);
+    requireRoomForShards(n, shards, kAddBytes);
 
-struct Comparison {
-    Times whole;
-    Timing split;
-    double ms = median(slowest(split)), ratio = median(whole) / ms;
+    requireMatch("check", addOnEveryDevice(n, shards).mismatch);
+    say("check: all %zu elements match exactly", n);
+
+    const HostArrays host = openHostArrays(n, options.devices[0]);
+    fillInputs(host);
+    const Split oneCard = openSplit(host, wholeArray(options));
+    const PlainRows whole = measurePlainRows("whole array", oneCard);
+    closeSplit(oneCard);
+
+    const Split split = openSplit(host, shards);
+    const PlainRows plain = measurePlainRows("split", split);
+    printPlainRows(whole, plain);
+    printTimeline(whole.bars, plain.bars, options.devices);
+    if (pathOf(placement) == Path::kSplit && !tookTurns(plain.copies.timing)) {
+        const Sharing uploads = measureSharing(tasksFor(split, queueUpload));
+        printSharing(uploads, 2 * sizeof(float));  // a and b
+    }
+    const TunedRows tuned = measureTuned(split);
+    printTunedRows(tuned, plain);
+    closeSplit(split);
+    closeHostArrays(host);
+
+    const Routes routes = runPeerTables(options);
+    printPredictions(judge(n, shards, whole, plain, routes));
+    return {placement, sizeField(options) + sharesField(options, shards) +
+                           peerField(routes.peer)};
+}
+
+// ==== 11. The exercise: sweep the weight =====================================
+
+// One of the two searches: with copies, or the kernel only.
+struct Sweep {
+    HostArrays host;
+    std::vector<int> devices;
+    Scope scope = Scope::kWithCopies;
 };
 
-// The slowest device shows 2x even if the two took turns, so the host's clock
-// must also be nearer to its time than to the sum of both.
-bool scales(Comparison c, double low, double high) {
-    const double sum = median(c.split.shard[0]) + median(c.split.shard[1]);
-    const bool overlapped = median(c.split.wall) < (c.ms + sum) / 2;
-    return overlapped && c.ratio >= low && c.ratio <= high;
+// Two decimals, unless that would hide a difference, as it would for 1/8.
+string weightText(double weight) {
+    const double error = std::abs(weight - std::round(100 * weight) / 100);
+    return format("%.*f", error < 0.004 ? 2 : 3, weight);
 }
 
-void predict(const char* claim, bool settled, bool held, bool alone = false) {
-    const char* verdict = !settled ? "pending" : held ? "held" : "did not hold";
-    std::printf("%-61s%s\n", claim, alone ? "held (one GPU)" : verdict);
+string weightLabel(Scope scope, double weight) {
+    return format("%s, weight %s", scopeText(scope),
+                  weightText(weight).c_str());
 }
 
-void printPredictions(const Job& job, const Comparison& copies,
-                      const Comparison& kernel, const Routes& routes) {
-    const bool alone = job.path == "fallback", large = job.n >= kDefaultN;
-    const bool fair = large && job.twins && job.even;
-    const double memoryRate = kAddBytes * double(job.n) / median(kernel.whole);
-    const bool slow = memoryRate * routes.stagedMs > 10 * kRouteBytes;
-    std::puts("\npredictions (pending: this run cannot tell)");
-    predict("1. the shards meet exactly", true, true, alone);  // checked above
-    predict("2. kernel only, the split is within 10% of 2x", fair,
-            fair && scales(kernel, 1.8, 2.2));
-    predict("3. with copies, the split gives 1.0x to 1.8x", fair,
-            fair && scales(copies, 1.0, 1.8),
-            alone && std::abs(copies.ratio - 1) < 0.05);
-    // A small add is mostly launch overhead, so it cannot refute this one.
-    predict("4. the staged route is over 10x slower than device memory",
-            job.peer != "not run" && (large || slow), slow);
-    predict("5. peer access makes cudaMemcpyPeer faster", job.peer == "yes",
-            job.peer == "yes" && faster(routes.on, routes.off));
+// Splits the array at this weight, and checks the add. The caller closes it.
+Split openAtWeight(const Sweep& sweep, double weight) {
+    Split split = openSplit(sweep.host,
+                            planShards({sweep.host.n, sweep.devices, weight}));
+    checkAdd(weightLabel(sweep.scope, weight), split,
+             plainTasks(split, sweep.scope), sweep.scope);
+    return split;
 }
 
-// Splits the job as the command line asked, and prints how.
-Shards announceShards(Job& job) {
-    Shards shards = announcePath(job, planShards(job, job.weight));
-    job.even = shards[0].count - job.n / shards.size() <= 1;
-    const string shares = job.even ? " | equal shares" : " | uneven shares";
-    job.result += job.weight ? format(" | weight %g", *job.weight) : shares;
-    say("");
-    for (size_t k = 0; k < shards.size(); k++)
-        std::printf("shard %zu: device %d, begin %zu, count %zu\n", k,
-                    shards[k].device, shards[k].begin, shards[k].count);
-    return shards;
-}
-
-// Times one method on the whole array and on the split, and prints both.
-Comparison compare(const Job& job, Split& split, const Method& m) {
-    const string whole = "whole array, " + m.name, parts = "split, " + m.name;
-    replaceShards(split, job.whole());
-    const Times one = slowest(timeAdd(split, {whole, m.work, m.kernelOnly}));
-    replaceShards(split, planShards(job, job.weight));
-    const Timing all = timeAdd(split, {parts, m.work, m.kernelOnly});
-    printRow(whole, one, kAddBytes * double(job.n), median(one));
-    printSplit(parts, job, all, median(one));
-    return {one, all};
-}
-
-void showAdd(const Split& s, const Method& m, std::optional<double> vs = {}) {
-    printRow(m.name, slowest(timeAdd(s, m)), kAddBytes * double(s.n), vs);
-}
-
-const Method kWithCopies = {"with copies", withCopies(launchPlain)};
-const Method kKernelOnly = {"kernel only", launchPlain, true};
-
-void addLesson(Job& job) {
-    const Shards shards = announceShards(job);
-    requireMemory(job.n, job.whole());
-    Split split = openSplit(job.n, shards);
-    fillInputs(split, kCourse);
-    checkAdd(split, {"check", kWithCopies.work}, kCourse);
-    std::printf("check: all %zu elements match exactly\n", job.n);
-    fillInputs(split, kHashed);
-
-    printHeading("Path", "vs whole array");
-    const Comparison copies = compare(job, split, kWithCopies);
-    const Comparison kernel = compare(job, split, kKernelOnly);
-    say(format("(medians of %d runs. A split row is its slowest ", kRuns) +
-        "device, a lower bound: start to finish shows if they took turns.)");
-
-    printHeading("The same split, tuned", "vs plain split");
-    showAdd(split, {"tuned, kernel only", launchWide, true}, kernel.ms);
-    showAdd(split, {"tuned, overlapped copies", addOverlapped}, copies.ms);
-    showAdd(split, {"tuned, zero copy", addZeroCopy}, copies.ms);
+Timing timeAtWeight(const Sweep& sweep, double weight,
+                    const Timing& soFar = {}) {
+    const Split split = openAtWeight(sweep, weight);
+    Timing timing = timeTasks(plainTasks(split, sweep.scope), soFar);
     closeSplit(split);
-    printPeerTable(job);
-    printPredictions(job, copies, kernel, showRoutes(job));
+    return timing;
 }
 
-// ==== 10. sweep: the exercise (the main lesson has ended) ====================
-// Weights are whole hundredths here, so that they step and compare exactly.
-using ByWeight = std::map<int, Timing>;
+// The timings by weight in hundredths, from 0 to 100. One that has not been
+// measured has no tasks.
+using Chart = std::vector<Timing>;
 
-// Checks and times one more weight, or one weight again.
-void tryWeight(const Job& job, Split& split, Method m, int w, ByWeight& seen) {
-    m.name += format(", weight %.2f", w / 100.0);
-    replaceShards(split, planShards(job, w / 100.0));
-    seen[w] = timeAdd(split, m, seen[w]);
+bool isMeasured(const Chart& chart, int w) {
+    return !chart[w].tasks.empty();
+}
+
+// Adds a weight to the chart if it is new, and returns its time.
+double visit(const Sweep& sweep, Chart& chart, int w) {
+    if (!isMeasured(chart, w)) {
+        if (sharesACard(sweep.devices)) {
+            // Together, one shard would wait for the other, and seem slower.
+            const Split split = openAtWeight(sweep, w / 100.0);
+            chart[w].tasks = timeEachAlone(plainTasks(split, sweep.scope));
+            closeSplit(split);
+        } else {
+            chart[w] = timeAtWeight(sweep, w / 100.0);
+        }
+    }
+    return msOf(chart[w]);
+}
+
+Chart measureTenths(const Sweep& sweep) {
+    Chart chart(101);
+    for (int w = 0; w <= 100; w += 10) {
+        visit(sweep, chart, w);
+    }
+    return chart;
+}
+
+// Steps from w by 0.01, each way, for as long as that makes it faster.
+void descendFrom(const Sweep& sweep, Chart& chart, int from) {
+    for (const int step : {-1, 1}) {
+        int w = from;
+        while (w + step >= 0 && w + step <= 100 &&
+               visit(sweep, chart, w + step) < msOf(chart[w])) {
+            w += step;
+        }
+    }
+}
+
+// The best weight is often where the times cross, but it need not be. So look
+// there, and also around every tenth that is nearly as fast as the fastest.
+void measureHundredths(const Sweep& sweep, Chart& chart) {
+    int belowCrossing = 0;
+    double fastestMs = HUGE_VAL;
+    for (int w = 0; w <= 100; w += 10) {
+        fastestMs = std::min(fastestMs, msOf(chart[w]));
+        if (slowestTask(chart[w]) != 0) {
+            belowCrossing = w;
+        }
+    }
+    for (int w = belowCrossing; w < std::min(belowCrossing + 10, 100); w++) {
+        visit(sweep, chart, w);
+    }
+    for (int w = 0; w <= 100; w += 10) {
+        if (msOf(chart[w]) < 1.08 * fastestMs) {
+            descendFrom(sweep, chart, w);
+        }
+    }
+}
+
+// The fastest weight but for the equal share.
+double fastestRival(const Chart& chart, double equalShare) {
+    int best = 0;
+    for (int w = 0; w <= 100; w++) {
+        const bool isEqual = weightText(w / 100.0) == weightText(equalShare);
+        if (isMeasured(chart, w) && !isEqual &&
+            msOf(chart[w]) < msOf(chart[best])) {
+            best = w;
+        }
+    }
+    return best / 100.0;
+}
+
+// The weight at which shard 0's time is closest to the slowest other's.
+double meetingWeight(const Chart& chart) {
+    int best = 0;
+    double leastMs = HUGE_VAL;
+    for (int w = 0; w <= 100; w++) {
+        if (isMeasured(chart, w)) {
+            const Timing& timing = chart[w];
+            const double apartMs =
+                std::abs(median(timing.tasks[0].times) -
+                         median(timing.tasks[slowestTask(timing, 1)].times));
+            if (apartMs < leastMs) {
+                leastMs = apartMs;
+                best = w;
+            }
+        }
+    }
+    return best / 100.0;
+}
+
+enum class Balance { kNotMeasured, kMoved, kDidNotMove, kTooNoisy };
+
+// The equal share against its fastest rival.
+struct Contest {
+    Scope scope = Scope::kWithCopies;
+    double equalWeight = 0, rivalWeight = 0;
+    Timing equal = {}, rival = {};
+    Balance balance = Balance::kNotMeasured;
+};
+
+// "Did not move" is a finding too, and noisy times cannot support it.
+Balance decide(const Times& equal, const Times& rival) {
+    if (faster(rival, equal)) {
+        return Balance::kMoved;
+    }
+    const bool steady = std::max(spread(equal), spread(rival)) <= 0.05;
+    if (steady && gainOf(rival, equal) <= kLeastGain) {
+        return Balance::kDidNotMove;
+    }
+    return Balance::kTooNoisy;
+}
+
+// The best of many noisy times is partly luck. So the rival must win again,
+// taking turns with the equal share.
+Contest holdContest(const Sweep& sweep, const Chart& chart, Path path) {
+    Contest contest = {sweep.scope, 1.0 / double(sweep.devices.size())};
+    if (path != Path::kSplit) {
+        contest.equal = timeAtWeight(sweep, contest.equalWeight);
+        return contest;
+    }
+    contest.rivalWeight = fastestRival(chart, contest.equalWeight);
+    for (int round = 0; round < 3; round++) {
+        contest.equal = timeAtWeight(sweep, contest.equalWeight, contest.equal);
+        contest.rival = timeAtWeight(sweep, contest.rivalWeight, contest.rival);
+    }
+    contest.balance = decide(slowest(contest.equal), slowest(contest.rival));
+    return contest;
+}
+
+string bestWeightText(const Contest& contest) {
+    if (contest.balance == Balance::kNotMeasured) {
+        return "none";
+    }
+    const bool moved = contest.balance == Balance::kMoved;
+    return weightText(moved ? contest.rivalWeight : contest.equalWeight);
+}
+
+void printChartHeading(const Sweep& sweep) {
+    const string other =
+        sweep.devices.size() > 2 ? "the rest" : shardLabel(sweep.devices, 1);
+    blankLine();
+    say("%-12s%12s (o)%18s (x)  (* where they meet)", scopeText(sweep.scope),
+        shardLabel(sweep.devices, 0).c_str(), other.c_str());
+    say("weight        count       ms        count       ms  time ->");
 }
 
 // Shard 0 beside each other shard in turn, with the two times as marks.
-void printWeight(const Job& job, int w, const Timing& t, double fullMs) {
-    const Shards shards = planShards(job, w / 100.0);
-    for (size_t k = 1; k < shards.size(); k++) {
-        const double ms0 = median(t.shard.at(0)), ms = median(t.shard.at(k));
-        const auto o = size_t(25 * std::min(ms0 / fullMs, 1.0));
-        const auto x = size_t(25 * std::min(ms / fullMs, 1.0));
-        string chart(std::max(o, x) + 1, ' ');
-        chart[o] = 'o';
-        chart[x] = x == o ? '*' : 'x';
-        std::printf("%6.2f%13zu%9s%13zu%9s  |%s\n", w / 100.0, shards[0].count,
-                    msText(ms0).c_str(), shards[k].count, msText(ms).c_str(),
-                    chart.c_str());
+void printWeight(const Chart& chart, int w) {
+    const std::vector<TaskTiming>& tasks = chart[w].tasks;
+    const bool named = tasks.size() > 2;
+    const double columns = named ? 15 : 25;
+    const double fullMs = std::max(msOf(chart[0]), msOf(chart[100]));
+    for (size_t k = 1; k < tasks.size(); k++) {
+        const double firstMs = median(tasks[0].times);
+        const double otherMs = median(tasks[k].times);
+        const size_t o = size_t(columns * std::min(firstMs / fullMs, 1.0));
+        const size_t x = size_t(columns * std::min(otherMs / fullMs, 1.0));
+        string marks(std::max(o, x) + 1, ' ');
+        marks[o] = 'o';
+        marks[x] = x == o ? '*' : 'x';
+        const string name = named ? shardLabel(devicesOf(chart[w]), k) : "";
+        say("%6.2f%13zu%9s%13zu%9s  %-*s|%s", w / 100.0, tasks[0].count,
+            msText(firstMs).c_str(), tasks[k].count, msText(otherMs).c_str(),
+            named ? 10 : 0, name.c_str(), marks.c_str());
     }
 }
 
-// Steps by 0.1, then by 0.01 across the step in which shard 0 became the
-// slowest. Returns 0.50's best rival: the one whose slowest shard was fastest.
-int searchWeights(const Job& job, Split& split, const Method& m) {
-    ByWeight seen;
-    tryWeight(job, split, m, 100, seen);  // the two ends set the chart's scale
-    const auto worst = [&](int w) { return median(slowest(seen[w])); };
-    int best = 0, low = 0;
-    const auto visit = [&](int w) {  // returns whether shard 0 was the slowest
-        tryWeight(job, split, m, w, seen);
-        printWeight(job, w, seen[w], std::max(worst(0), worst(100)));
-        best = w != 50 && worst(w) < worst(best) ? w : best;
-        return median(seen[w].shard[0]) == worst(w);
-    };
-    for (int w = 0; w <= 100; w += 10)
-        low = visit(w) ? low : w;
-    if (job.path != "split")
-        return 50;
-    say("closer to the crossing:");
-    for (int w = low + 1; w < low + 10; w++)
-        visit(w);
-    return best;
-}
-
-// The best of many noisy figures flatters, so it must win again, taking turns
-// with 0.50. Returns the timings at 0.50 and at the best weight.
-ByWeight findBest(const Job& job, Split& split, const Method& m) {
-    const string x = job.devices.size() > 2 ? "the rest" : shardLabel(job, 1);
-    std::printf("\n%-12s%12s (o)%18s (x)  (* where they meet)\n",
-                m.name.c_str(), shardLabel(job, 0).c_str(), x.c_str());
-    say("weight        count       ms        count       ms  time ->");
-    const int rival = searchWeights(job, split, m);
-    ByWeight again;
-    for (const int w : {50, rival, 50, rival, 50, rival})
-        tryWeight(job, split, m, w, again);
-    if (job.path != "split") {
-        say("every weight is exact; no best weight was measured on this path");
-        return {{50, again[50]}};
+void printTenths(const Chart& chart) {
+    for (int w = 0; w <= 100; w += 10) {
+        printWeight(chart, w);
     }
-    const Times even = slowest(again[50]), other = slowest(again[rival]);
-    const int best = faster(other, even) ? rival : 50;
-    say(format("the balance %s: timed again, %.2f is %.2fx as fast as 0.50",
-               best == 50 ? "did not move" : "moved", rival / 100.0,
-               median(even) / median(other)));
-    say("best weight, " + m.name + format(": %.2f", best / 100.0));
-    return {{50, again[50]}, {best, again[best]}};
 }
 
-void sweepLesson(Job& job) {
-    announcePath(job, planShards(job, 0.5));
-    requireMemory(job.n, planShards(job, 0.0));
-    Split split = openSplit(job.n, planShards(job, 1.0));
-    std::vector<std::pair<string, ByWeight>> results;
-    for (const Method& m : {kWithCopies, kKernelOnly})
-        results.emplace_back(m.name, findBest(job, split, m));
-    closeSplit(split);
-    printHeading("Rows to hand in", "vs weight 0.50");
-    for (auto& [name, timings] : results) {
-        for (const auto& [w, timing] : timings) {
-            job.weight = w / 100.0;
-            printSplit(name + format(", weight %.2f", w / 100.0), job, timing,
-                       median(slowest(timings[50])));
+void printHundredths(const Chart& chart) {
+    say("closer to the crossing, and to the fastest:");
+    for (int w = 0; w <= 100; w++) {
+        if (w % 10 != 0 && isMeasured(chart, w)) {
+            printWeight(chart, w);
         }
     }
 }
 
-// ==== 11. ownership: what may cross from one device to another? ==============
-constexpr const char* kCrossings[] = {
-    "launch into another device's stream", "record another device's event",
-    "elapsed time across devices", "wait on another device's event",
-    "kernel reads another device's memory"};
-
-// Prints how the runtime answered the call just made, and clears the error.
-void printAnswer(const char* mistake) {
-    const cudaError_t answer = cudaGetLastError();
-    say(mistake);
-    say("  expected: an error, likely cudaErrorInvalidResourceHandle (400)");
-    say("  answered: " + errorText(answer) +
-        (answer == cudaErrorInvalidResourceHandle ? "" : ", a surprise"));
+// A weight sets shard 0's share alone, so it cannot help a slow card elsewhere.
+void printSlowCard(const Timing& equal) {
+    const size_t slow = slowestTask(equal);
+    bool standsOut = false;
+    for (size_t k = 1; k < equal.tasks.size(); k++) {
+        const Times& times = equal.tasks[k].times;
+        standsOut = standsOut || (faster(times, slowest(equal)) &&
+                                  gainOf(times, slowest(equal)) > 0.1);
+    }
+    if (slow != 0 && standsOut) {
+        std::vector<int> order = devicesOf(equal);
+        std::swap(order[0], order[slow]);
+        say("device %d is the slow card, and a weight sets only the first "
+            "card's share. Put it first: ./multi_gpu sweep --devices %s",
+            order[0], listText(order).c_str());
+    }
 }
 
-// Each is harmless: the kernel is given no elements, and no error is sticky.
-void makeMistakes(const Shard& mine, const Shard& theirs) {
-    runOnAll({theirs, mine}, launchPlain);  // records events; `mine` is current
-    addPlain<<<1, 1, 0, theirs.stream>>>(nullptr, nullptr, nullptr, 0);
-    printAnswer(kCrossings[0]);
-    cudaEventRecord(theirs.handoff, mine.stream);
-    printAnswer(kCrossings[1]);
+void printBalance(const Contest& contest, const Chart& chart) {
+    constexpr const char* kNames[] = {"", "the balance moved",
+                                      "the balance did not move",
+                                      "the balance is too noisy to tell"};
+    const Times equal = slowest(contest.equal), rival = slowest(contest.rival);
+    say("%s: timed again, %s is %.2fx as fast as %s",
+        kNames[int(contest.balance)], weightText(contest.rivalWeight).c_str(),
+        1 + gainOf(rival, equal), weightText(contest.equalWeight).c_str());
+    if (contest.balance == Balance::kTooNoisy) {
+        say("(their spreads are %.0f%% and %.0f%%, so the equal share stands. "
+            "Run it again, or with a larger --n.)",
+            100 * spread(rival), 100 * spread(equal));
+    }
+
+    const double meeting = meetingWeight(chart);
+    if (contest.balance == Balance::kMoved &&
+        std::abs(contest.rivalWeight - meeting) > 0.015) {
+        say("The times meet at %.2f, which is not the fastest weight. %s",
+            meeting,
+            contest.scope == Scope::kWithCopies
+                ? "That can be when the cards share a link to the host: with "
+                  "uneven shares, one card downloads while another still "
+                  "uploads."
+                : "That can be when the times are noisy, or when a smaller "
+                  "share fits in its card's cache.");
+    }
+    printSlowCard(contest.equal);
+    say("best weight, %s: %s", scopeText(contest.scope),
+        bestWeightText(contest).c_str());
+}
+
+Contest runSweep(const Sweep& sweep, Path path) {
+    printChartHeading(sweep);
+    Chart chart = measureTenths(sweep);
+    printTenths(chart);
+    if (path == Path::kSplit) {
+        measureHundredths(sweep, chart);
+        printHundredths(chart);
+    }
+
+    Contest contest = holdContest(sweep, chart, path);
+    if (path == Path::kRehearsal) {
+        say("(the shards share a card, so each shard was timed alone)");
+    }
+    if (path == Path::kSplit) {
+        printBalance(contest, chart);
+    } else {
+        say("every weight is exact; no best weight was measured on this path");
+    }
+    return contest;
+}
+
+void printRowsToHandIn(const Contest& contest) {
+    const double equalMs = msOf(contest.equal);
+    printRatioRow(
+        {weightLabel(contest.scope, contest.equalWeight), contest.equal},
+        equalMs, Detail::kEveryShard);
+    if (contest.balance == Balance::kMoved) {
+        printRatioRow(
+            {weightLabel(contest.scope, contest.rivalWeight), contest.rival},
+            equalMs, Detail::kEveryShard);
+    }
+}
+
+// The main lesson calls createShards with no weight, and maybe with one device.
+void checkWithoutWeight(const HostArrays& host,
+                        const std::vector<int>& devices) {
+    const Request request = {host.n, devices, std::nullopt};
+    const Shards shards = planShards(request);
+    requireRoomForShards(0, shards, kAddBytes);  // the host has its arrays
+    const Split split = openSplit(host, shards);
+    checkAdd("createShards, given " + requestText(request), split,
+             tasksFor(split, queueAdd), Scope::kWithCopies);
+    closeSplit(split);
+}
+
+Summary sweepLesson(const Options& options) {
+    const size_t n = options.n;
+    const std::vector<int>& devices = options.devices;
+    const double equalShare = 1.0 / double(devices.size());
+    const Placement placement =
+        placeShards(planShards({n, devices, equalShare}));
+    printPath(options, placement);
+    requireRoomForShards(n, planShards({n, devices, 0.0}), kAddBytes);
+    requireRoomForShards(n, wholeArray(options), kAddBytes);
+
+    const HostArrays host = openHostArrays(n, devices[0]);
+    fillInputs(host);
+    checkWithoutWeight(host, devices);
+    checkWithoutWeight(host, {devices[0]});
+    const Path path = pathOf(placement);
+    const Contest copies = runSweep({host, devices, Scope::kWithCopies}, path);
+    const Contest kernel = runSweep({host, devices, Scope::kKernelOnly}, path);
+    closeHostArrays(host);
+
+    printRatioHeading("Rows to hand in", "vs weight " + weightText(equalShare));
+    printRowsToHandIn(copies);
+    printRowsToHandIn(kernel);
+    return {
+        placement,
+        format(" | n %zu | best with copies %s | best kernel only %s", n,
+               bestWeightText(copies).c_str(), bestWeightText(kernel).c_str())};
+}
+
+// ==== 12. ownership: what may cross from one device to another? ==============
+
+constexpr const char* kLaunchAcross = "launch into another device's stream";
+constexpr const char* kRecordAcross = "record another device's event";
+constexpr const char* kTimeAcross = "elapsed time across devices";
+constexpr const char* kWaitAcross = "wait on another device's event";
+constexpr const char* kReadAcross = "kernel reads another device's memory";
+
+// How the runtime answered three calls that break the rule of ownership.
+struct Answers {
+    cudaError_t launch, record, elapsed;
+};
+
+// All three are harmless: the kernel is given no elements, and reading an error
+// of this kind clears it.
+Answers makeMistakes(const Shard& mine, const Shard& theirs) {
+    Answers answers = {};
+    CUDA_CHECK(cudaSetDevice(mine.device));
+    vectorAdd<<<1, 1, 0, theirs.stream>>>(nullptr, nullptr, nullptr, 0);
+    answers.launch = cudaGetLastError();
+
+    cudaEventRecord(theirs.start, mine.stream);
+    answers.record = cudaGetLastError();
+
     float ms = 0;
     cudaEventElapsedTime(&ms, mine.start, theirs.stop);
-    printAnswer(kCrossings[2]);
+    answers.elapsed = cudaGetLastError();
+    return answers;
 }
 
-// The owner uploads the inputs. The other device waits for the owner's event,
-// then adds them: where they lie, or from copies of its own.
-Work addAcross(const Shard& owner, bool inPlace) {
-    return [owner, inPlace](Shard s) {
-        if (s.device == owner.device)
-            return upload(s);
-        CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.stop));
-        if (inPlace) {
-            s.d_a = owner.d_a;
-            s.d_b = owner.d_b;
-        } else {
-            queueCopy(s.d_a, owner.d_a, s);
-            queueCopy(s.d_b, owner.d_b, s);
-        }
-        launchPlain(s);
-        queueCopy(s.h_c, s.d_c, s);
+void printAnswer(const char* mistake, cudaError_t expected,
+                 cudaError_t answer) {
+    say("%s", mistake);
+    if (expected == cudaSuccess) {
+        say("  expected: CUDA 13 runs it on the stream's device; CUDA 12 gives "
+            "error 400");
+    } else {
+        say("  expected: an error, likely %s", errorText(expected).c_str());
+    }
+    say("  answered: %s%s", errorText(answer).c_str(),
+        answer == expected ? "" : ", a surprise");
+}
+
+void printAnswers(const Answers& answers) {
+    constexpr cudaError_t kRefused = cudaErrorInvalidResourceHandle;
+    // It is the toolkit that built the program that decides, not the driver.
+    constexpr bool kCuda13 = CUDART_VERSION >= 13000;
+    printAnswer(kLaunchAcross, kCuda13 ? cudaSuccess : kRefused,
+                answers.launch);
+    printAnswer(kRecordAcross, kRefused, answers.record);
+    printAnswer(kTimeAcross, kRefused, answers.elapsed);
+}
+
+// The owner uploads the inputs, and the reader's stream waits for that. Any
+// stream may wait on any device's event: that is how one GPU waits for another.
+void queueUploadAndWait(const Shard& owner, const Shard& reader,
+                        const HostArrays& host) {
+    CUDA_CHECK(cudaSetDevice(owner.device));
+    queueUpload(owner, host);
+    CUDA_CHECK(cudaEventRecord(owner.stop, owner.stream));
+    CUDA_CHECK(cudaSetDevice(reader.device));
+    CUDA_CHECK(cudaStreamWaitEvent(reader.stream, owner.stop));
+}
+
+// The reader copies the owner's inputs, which needs no peer access.
+Task copyAcrossTask(const Shard& owner, const Shard& reader,
+                    const HostArrays& host) {
+    const auto work = [owner, reader, host](size_t count) {
+        const size_t bytes = count * sizeof(float);
+        queueUploadAndWait(owner, reader, host);
+        CUDA_CHECK(cudaMemcpyPeerAsync(reader.d_a, reader.device, owner.d_a,
+                                       owner.device, bytes, reader.stream));
+        CUDA_CHECK(cudaMemcpyPeerAsync(reader.d_b, reader.device, owner.d_b,
+                                       owner.device, bytes, reader.stream));
+        queueKernel(reader);
+        queueDownload(reader, host);
     };
+    return {laneOf(reader), reader.count, work};
 }
 
-void ownershipLesson(Job& job) {
-    const Shards pair = pairOf(job, job.n);
-    announcePath(job, job.devices.size() > 1 ? pair : job.whole());
-    say("");
-    if (pair[0].device == pair[1].device) {
-        for (const char* row : kCrossings)
-            notRun(row, "one GPU");
-        return;
-    }
-    Split split = openSplit(job.n, pair);
-    makeMistakes(split.shards[0], split.shards[1]);
+// The reader's kernel is given the owner's pointers, which needs peer access.
+Task readAcrossTask(const Shard& owner, const Shard& reader,
+                    const HostArrays& host) {
+    const auto work = [owner, reader, host](size_t count) {
+        queueUploadAndWait(owner, reader, host);
+        vectorAdd<<<blocksFor(count, kThreads), kThreads, 0, reader.stream>>>(
+            owner.d_a, owner.d_b, reader.d_c, count);
+        CUDA_CHECK(cudaGetLastError());
+        queueDownload(reader, host);
+    };
+    return {laneOf(reader), reader.count, work};
+}
+
+// `both` holds the whole array twice, once on each of two devices.
+Peer runCrossings(const Split& both, PeerPolicy policy) {
+    Shard owner = both.shards[0], reader = both.shards[1];
+    const Row waiting = measureAdd(kWaitAcross, both,
+                                   {copyAcrossTask(owner, reader, both.host)},
+                                   Scope::kWithCopies);
+    // That run recorded the events, so ownership is all that is wrong here.
+    printAnswers(makeMistakes(owner, reader));
+    CUDA_CHECK(cudaSetDevice(reader.device));
+    CUDA_CHECK(cudaStreamSynchronize(reader.stream));  // if the launch ran
     printHeading("Legal, and checked");
-    showAdd(split, {kCrossings[3], addAcross(split.shards[0], false)});
-    const string why = enablePeers(job, pair[0].device, pair[1].device);
-    if (!canAccess(pair[1].device, pair[0].device))
-        std::swap(split.shards[0], split.shards[1]);  // the reader needs access
-    const Work reading = addAcross(split.shards[0], true);
-    if (why.empty())
-        showAdd(split, {kCrossings[4], reading, false, kPeerFix});
-    else
-        notRun(kCrossings[4], why);
-    closeSplit(split);
+    printRow(waiting);
+
+    if (!canAccess(reader.device, owner.device)) {
+        std::swap(owner, reader);  // access may be offered the other way
+    }
+    const Peer offer = peerOffer(owner.device, reader.device, policy);
+    printPeerNotice(offer);
+    const PeerAccess access =
+        openPeerAccess(owner.device, reader.device, offer);
+    if (isOn(access.state)) {
+        printRow(measureAdd(kReadAcross, both,
+                            {readAcrossTask(owner, reader, both.host)},
+                            Scope::kWithCopies, kPeerFix));
+    } else {
+        printNotRun(kReadAcross, whyNotOn(access));
+    }
+    closePeerAccess(access);
+    return access.state;
 }
 
-// ==== 12. devices: what is in this machine? ==================================
-// CUDA 13 took the clocks out of cudaDeviceProp. Attributes work everywhere.
-double megahertz(cudaDeviceAttr clock, int device) {
-    int kHz = 0;
-    CUDA_CHECK(cudaDeviceGetAttribute(&kHz, clock, device));
-    return kHz / 1e3;
+Summary ownershipLesson(const Options& options) {
+    const size_t n = options.n;
+    const int first = options.devices[0], second = secondDevice(options);
+    const Placement placement = options.devices.size() > 1
+                                    ? placeOn({first, second})
+                                    : placeOn({first});
+    printPath(options, placement);
+    blankLine();
+    if (first == second) {
+        for (const char* label : {kLaunchAcross, kRecordAcross, kTimeAcross,
+                                  kWaitAcross, kReadAcross}) {
+            printNotRun(label, "one GPU");
+        }
+        return {placement, sizeField(options) + peerField(Peer::kNotRun)};
+    }
+
+    const Shards twice = {Shard{first, 0, n}, Shard{second, 0, n}};
+    requireRoomForShards(n, twice, kAddBytes);
+    const HostArrays host = openHostArrays(n, first);
+    fillInputs(host);
+    const Split both = openSplit(host, twice);
+    const Peer peer = runCrossings(both, options.peerPolicy);
+    closeSplit(both);
+    closeHostArrays(host);
+    return {placement, sizeField(options) + peerField(peer)};
 }
 
-// Memory moves its bus's width, which is given in bits, twice a clock.
-double peakGBs(int device) {
-    const double bytes = 2.0 * cardOf(device).memoryBusWidth / 8;
-    return bytes * megahertz(cudaDevAttrMemoryClockRate, device) / 1e3;
-}
+// ==== 13. links: how fast is each way into and out of each card? =============
 
-// No property gives an SM's FP32 cores. Returns `sms` times them, if known.
-string coresText(const cudaDeviceProp& card, int sms) {
-    const std::set<int> with64 = {60, 70, 72, 75, 80};
-    const std::set<int> with128 = {50, 52,  53,  61,  62,  86,  87, 89,
-                                   90, 100, 101, 103, 110, 120, 121};
-    const int arch = card.major * 10 + card.minor;
-    const size_t cores = 64 * with64.count(arch) + 128 * with128.count(arch);
-    return cores > 0 ? std::to_string(cores * size_t(sms)) : "unknown";
-}
-
-void devicesLesson(Job& job) {
-    Shards cards;
-    for (const int id : job.devices)
-        cards.push_back({id, 0, 1});
-    announcePath(job, cards);
-    for (const int id : std::set(job.devices.begin(), job.devices.end())) {
-        const cudaDeviceProp card = cardOf(id);
-        const int sms = card.multiProcessorCount;
-        const double clock = megahertz(cudaDevAttrClockRate, id);
-        std::printf("\ndevice %d: %s\n", id, card.name);
-        say(format("  compute capability  %d.%d", card.major, card.minor));
-        say(format("  SMs                 %d", sms));
-        say("  cores per SM        " + coresText(card, 1));
-        say("  cores in all        " + coresText(card, sms));
-        say(format("  clock               %.0f MHz", clock));
-        say(format("  memory free         %zu MiB", freeBytes(id) / kMiB));
-        say(format("  memory total        %zu MiB", card.totalGlobalMem >> 20));
-        say(format("  peak bandwidth      %.1f GB/s", peakGBs(id)));
+// One row for each card, uploads and downloads. It leaves every port loaded.
+void runEachCardAlone(const std::vector<Port>& ports, const float* h_source) {
+    printHeading("Each card alone");
+    for (const Port& port : ports) {
+        const int device = port.lane.device;
+        printRow(measureArrival(format("upload, device %d", device),
+                                uploadTask(port, h_source), port));
+        printRow(measureDownload(format("download, device %d", device), port));
     }
 }
 
-// ==== 13. reduce: one sum from several devices ===============================
-constexpr unsigned kSpan = 8192;  // elements a block: few enough to sum exactly
+void runAtOnce(const char* label, const Tasks& copies) {
+    const Row row = {label, timeTasks(copies), sizeof(float)};
+    const Sharing sharing = {timeEachAlone(copies), row.timing.tasks};
+    double inTurnsMs = 0;
+    for (const TaskTiming& alone : sharing.alone) {
+        inTurnsMs += median(alone.times);
+    }
+    printRatioRow(row, inTurnsMs, Detail::kEveryShard);
+    printSharing(sharing, sizeof(float));
+}
 
-// The threads stride over the grid, and each block leaves one sum.
+// One round trip on every card together checks both directions.
+void runAllCardsAtOnce(const std::vector<Port>& ports, const float* h_source) {
+    Tasks uploads, downloads;
+    for (const Port& port : ports) {
+        blankPort(port);
+        uploads.push_back(uploadTask(port, h_source));
+        downloads.push_back(downloadTask(port));
+    }
+    runOnAll(uploads);
+    runOnAll(downloads);
+    for (const Port& port : ports) {
+        requireMatch(format("all cards at once, device %d", port.lane.device),
+                     compare(port.h_data, port.count, Expect::kCopyOfA));
+    }
+    printRatioHeading("All cards at once", "vs in turns");
+    runAtOnce("upload, all cards", uploads);
+    runAtOnce("download, all cards", downloads);
+}
+
+// A cell of the matrix: the GB/s of one checked copy.
+string peerCell(const char* label, const Port& from, const Port& to,
+                const char* fix) {
+    const string name =
+        format("%s, device %d to %d", label, from.lane.device, to.lane.device);
+    const Row row = measureArrival(name, peerCopyTask(from, to), to, fix);
+    return format("%.1f", rateGBs(bytesOf(row), slowest(row.timing)));
+}
+
+// For the copy from port i to port j, of n, the cell is number i * n + j.
+using Matrix = std::vector<string>;
+
+void printMatrix(const char* label, const std::vector<int>& cards,
+                 const Matrix& cells) {
+    string heading = "from \\ to";
+    for (const int to : cards) {
+        heading += format("%8d", to);
+    }
+    blankLine();
+    say("%s (GB/s)", label);
+    say("%s", heading.c_str());
+    for (size_t i = 0; i < cards.size(); i++) {
+        string line = format("%9d", cards[i]);
+        for (size_t j = 0; j < cards.size(); j++) {
+            line += format(" %7s", cells[i * cards.size() + j].c_str());
+        }
+        say("%s", line.c_str());
+    }
+}
+
+Matrix measureAccessOff(const std::vector<Port>& ports) {
+    Matrix cells;
+    for (const Port& from : ports) {
+        for (const Port& to : ports) {
+            const bool same = from.lane.device == to.lane.device;
+            cells.push_back(same ? "-"
+                                 : peerCell(kAccessOffLabel, from, to, ""));
+        }
+    }
+    return cells;
+}
+
+struct AccessOn {
+    Matrix cells;
+    Peer peer = Peer::kNotRun;  // of every pair, or kMixed if they differ
+};
+
+// Access is on for one pair at a time: a card can have only a few peers.
+AccessOn measureAccessOn(const std::vector<Port>& ports) {
+    const size_t n = ports.size();
+    AccessOn result = {Matrix(n * n, "-")};
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = i + 1; j < n; j++) {
+            const int one = ports[i].lane.device, other = ports[j].lane.device;
+            const PeerAccess access = openPeerAccess(
+                one, other, peerOffer(one, other, PeerPolicy::kAllowed));
+            string there = peerText(access.state), back = there;
+            if (isOn(access.state)) {
+                const char* mark = access.state == Peer::kOneWay ? "*" : "";
+                there = peerCell(kAccessOnLabel, ports[i], ports[j], kPeerFix);
+                back = peerCell(kAccessOnLabel, ports[j], ports[i], kPeerFix);
+                there += mark;
+                back += mark;
+            }
+            closePeerAccess(access);
+            result.cells[i * n + j] = there;
+            result.cells[j * n + i] = back;
+            const bool agrees =
+                result.peer == Peer::kNotRun || result.peer == access.state;
+            result.peer = agrees ? access.state : Peer::kMixed;
+        }
+    }
+    return result;
+}
+
+Peer runMatrices(const std::vector<Port>& ports, const std::vector<int>& cards,
+                 PeerPolicy policy) {
+    printMatrix(kAccessOffLabel, cards, measureAccessOff(ports));
+    if (policy == PeerPolicy::kNever) {
+        blankLine();
+        printNotRun(kAccessOnLabel, "--no-peer");
+        return Peer::kDisabled;
+    }
+    say("(next, peer access is enabled; if it hangs or fails, use --no-peer)");
+    const AccessOn on = measureAccessOn(ports);
+    printMatrix(kAccessOnLabel, cards, on.cells);
+    say("(no: access is not offered. failed: it could not be enabled. *: it is "
+        "on one way only.)");
+    return on.peer;
+}
+
+Summary linksLesson(const Options& options) {
+    const std::vector<int> cards = distinct(options.devices);
+    const size_t bytes = options.n * sizeof(float);
+    printPath(options, placeOn(cards));
+    requireHostRoom(double(bytes) * double(cards.size() + 1));
+    for (const int device : cards) {
+        requireDeviceRoom(device, double(bytes));
+    }
+
+    std::vector<Port> ports(cards.size());
+    for (size_t k = 0; k < cards.size(); k++) {
+        ports[k] = openPort(cards[k], options.n);
+    }
+    float* h_source = nullptr;
+    CUDA_CHECK(cudaSetDevice(cards[0]));
+    CUDA_CHECK(cudaMallocHost(&h_source, bytes));
+    fillLikeA(h_source, options.n);
+
+    Peer peer = Peer::kNotRun;
+    runEachCardAlone(ports, h_source);
+    if (cards.size() > 1) {
+        runAllCardsAtOnce(ports, h_source);
+        peer = runMatrices(ports, cards, options.peerPolicy);
+    } else {
+        for (const char* label :
+             {"all cards at once", kAccessOffLabel, kAccessOnLabel}) {
+            printNotRun(label, "one GPU");
+        }
+    }
+
+    CUDA_CHECK(cudaFreeHost(h_source));
+    for (const Port& port : ports) {
+        closePort(port);
+    }
+    return {placeOn(cards), sizeField(options) + peerField(peer)};
+}
+
+// ==== 14. reduce: one sum from several devices ===============================
+
+constexpr size_t kSpan = 8192;  // elements a block: few enough to sum exactly
+
+// Each block leaves one sum. Its threads stride over the array, and then add
+// their own sums in pairs, in shared memory, until one is left.
 __global__ void sumBlocks(const float* x, size_t n, float* sums) {
     const size_t first = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    float mine = first < n % 4 ? x[n - 1 - first] : 0;  // past the last float4
+    float mine = 0;
     for (size_t i = first; i < n / 4; i += size_t(gridDim.x) * blockDim.x) {
         const float4 v = reinterpret_cast<const float4*>(x)[i];
         mine += (v.x + v.y) + (v.z + v.w);
     }
-    __shared__ cub::BlockReduce<float, kThreads>::TempStorage scratch;
-    const float total = cub::BlockReduce<float, kThreads>(scratch).Sum(mine);
-    if (threadIdx.x == 0)  // the only thread whose total is valid
-        sums[blockIdx.x] = total;
-}
-
-void launchSum(const Shard& s) {
-    const unsigned blocks = blocksFor(s.count, kSpan);
-    sumBlocks<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.count, s.d_c);
-    CHECK_LAUNCH(sumBlocks);
-}
-
-void sumWithCopies(Shard s) {
-    queueCopy(s.d_a, s.h_a, s);
-    launchSum(s);
-    s.count = blocksFor(s.count, kSpan);  // only the sums come back
-    queueCopy(s.h_c, s.d_c, s);
-}
-
-// Sums whole numbers from 1 to 1024, times `unit`, on the GPUs and the CPU.
-void checkSum(const Split& split, string text, float unit, double tolerance) {
-    double want = 0, got = 0;
-    for (size_t i = 0; i < split.n; i++) {
-        split.a[i] = float(1 + int(valueAt(i)) % 1024) * unit;
-        want += split.a[i];
+    if (first < n % 4) {
+        mine += x[n - 1 - first];  // the tail, after the last whole float4
     }
-    runOnAll(split.shards, sumWithCopies);
-    for (const Shard& s : split.shards)
-        got = std::accumulate(s.h_c, s.h_c + blocksFor(s.count, kSpan), got);
-    const double off = std::abs(got - want) / want;
-    text += format("GPU %.2f, CPU %.2f, relative diff %.1e", got, want, off);
-    require(off <= tolerance, text);
-    say(text);
+
+    __shared__ float partial[kThreads];
+    partial[threadIdx.x] = mine;
+    for (unsigned half = kThreads / 2; half > 0; half /= 2) {
+        __syncthreads();  // the last step's sums must all be written
+        if (threadIdx.x < half) {
+            partial[threadIdx.x] += partial[threadIdx.x + half];
+        }
+    }
+    if (threadIdx.x == 0) {
+        sums[blockIdx.x] = partial[0];
+    }
 }
 
-void reduceLesson(Job& job) {
-    Split split = openSplit(job.n, announceShards(job), 1);
-    const size_t most = blocksFor(job.n, kSpan);  // sums from one shard
-    float* next = split.c = pinnedFloats(most * split.shards.size());
-    for (Shard& s : split.shards) {
-        CUDA_CHECK(cudaSetDevice(s.device));
-        CUDA_CHECK(cudaMalloc(&s.d_c, most * sizeof(float)));
-        s.h_c = next;
-        next += most;
+// One device's part of the sum. Only its blocks' sums come back to the host.
+struct SumPart {
+    Lane lane;
+    size_t count = 0;
+    const float* h_x = nullptr;  // where its elements begin
+    float *d_x = nullptr, *d_sums = nullptr, *h_sums = nullptr;
+};
+
+SumPart openSumPart(int device, const float* h_x, size_t count) {
+    SumPart part = {openLane(device), count, h_x};
+    const size_t sums = 1 + count / kSpan;
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaMalloc(&part.d_x, count * sizeof(float)));
+    CUDA_CHECK(cudaMalloc(&part.d_sums, sums * sizeof(float)));
+    CUDA_CHECK(cudaMallocHost(&part.h_sums, sums * sizeof(float)));
+    return part;
+}
+
+void closeSumPart(const SumPart& part) {
+    CUDA_CHECK(cudaSetDevice(part.lane.device));
+    CUDA_CHECK(cudaFreeHost(part.h_sums));
+    CUDA_CHECK(cudaFree(part.d_sums));
+    CUDA_CHECK(cudaFree(part.d_x));
+    closeLane(part.lane);
+}
+
+void queueSum(const SumPart& part, size_t count, Scope scope) {
+    cudaStream_t stream = part.lane.stream;
+    const unsigned blocks = blocksFor(count, kSpan);
+    if (scope == Scope::kWithCopies) {
+        CUDA_CHECK(cudaMemcpyAsync(part.d_x, part.h_x, count * sizeof(float),
+                                   cudaMemcpyHostToDevice, stream));
     }
+    sumBlocks<<<blocks, kThreads, 0, stream>>>(part.d_x, count, part.d_sums);
+    CUDA_CHECK(cudaGetLastError());
+    if (scope == Scope::kWithCopies) {
+        CUDA_CHECK(cudaMemcpyAsync(part.h_sums, part.d_sums,
+                                   blocks * sizeof(float),
+                                   cudaMemcpyDeviceToHost, stream));
+    }
+}
+
+Tasks sumTasks(const std::vector<SumPart>& parts, Scope scope) {
+    Tasks tasks;
+    for (const SumPart& part : parts) {
+        const auto work = [part, scope](size_t count) {
+            queueSum(part, count, scope);
+        };
+        tasks.push_back({part.lane, part.count, work});
+    }
+    return tasks;
+}
+
+struct Sums {
+    double gpu = 0, cpu = 0;
+};
+
+// Fills h_x with whole numbers from 1 to 1024, times `unit`, and sums it twice.
+Sums sumBothWays(const std::vector<SumPart>& parts, float* h_x, size_t n,
+                 float unit) {
+    Sums sums;
+    for (size_t i = 0; i < n; i++) {
+        h_x[i] = float(1 + int(valueOfA(i)) % 1024) * unit;
+        sums.cpu += h_x[i];
+    }
+    runOnAll(sumTasks(parts, Scope::kWithCopies));
+    for (const SumPart& part : parts) {
+        for (size_t block = 0; block < blocksFor(part.count, kSpan); block++) {
+            sums.gpu += part.h_sums[block];
+        }
+    }
+    return sums;
+}
+
+void requireSum(const char* label, const Sums& sums, double tolerance) {
+    const double difference = std::abs(sums.gpu - sums.cpu) / sums.cpu;
+    const string text = format("%s: GPU %.2f, CPU %.2f, relative diff %.1e",
+                               label, sums.gpu, sums.cpu, difference);
+    if (std::isnan(difference) || difference > tolerance) {
+        fail(Exit::kWrongResult, text);
+    }
+    say("%s", text.c_str());
+}
+
+Summary reduceLesson(const Options& options) {
+    const size_t n = options.n;
+    const Shards shards = planShards({n, options.devices, options.weight});
+    printPath(options, placeShards(shards));
+    blankLine();
+    printShards("", shards);
+    requireRoomForShards(n, shards, sizeof(float));
+
+    float* h_x = nullptr;
+    CUDA_CHECK(cudaSetDevice(options.devices[0]));
+    CUDA_CHECK(cudaMallocHost(&h_x, n * sizeof(float)));
+    std::vector<SumPart> parts;
+    for (const Shard& s : shards) {
+        parts.push_back(openSumPart(s.device, h_x + s.begin, s.count));
+    }
+
     // A tolerance cannot see one lost element, but whole numbers sum exactly.
     // As the inputs differ, nothing left by the first can pass for the second.
-    checkSum(split, "fractions: ", 0.001F, 1e-5);
-    checkSum(split, "integers: ", 1, 0);
-    const Timing copies = repeat(split.shards, sumWithCopies);
-    const double ms = median(slowest(copies));
-    printHeading("Sum", "vs with copies");
-    printSplit("sum, with copies", job, copies, ms, 4);  // a float, read once
-    printSplit("sum, kernel only", job, repeat(split.shards, launchSum), ms, 4);
-    closeSplit(split);
+    requireSum("fractions", sumBothWays(parts, h_x, n, 0.001F), 1e-5);
+    requireSum("integers", sumBothWays(parts, h_x, n, 1), 0);
+
+    const Row copies = {"sum, with copies",
+                        timeTasks(sumTasks(parts, Scope::kWithCopies)),
+                        sizeof(float)};
+    const Row kernel = {"sum, kernel only",
+                        timeTasks(sumTasks(parts, Scope::kKernelOnly)),
+                        sizeof(float)};
+    printRatioHeading("Sum", "vs with copies");
+    printRatioRow(copies, msOf(copies.timing), Detail::kEveryShard);
+    printRatioRow(kernel, msOf(copies.timing), Detail::kEveryShard);
+
+    for (const SumPart& part : parts) {
+        closeSumPart(part);
+    }
+    CUDA_CHECK(cudaFreeHost(h_x));
+    return {placeShards(shards),
+            sizeField(options) + sharesField(options, shards)};
 }
 
-// ==== 14. streams: do two kernels run at once on one card? ===================
-constexpr unsigned kLimit = 100000, kPrimes = 9592, kBins = 256;
+// ==== 15. devices: what is in this machine? ==================================
 
-__global__ void countPrimes(unsigned* primes) {
+// No property gives the FP32 cores of an SM. Returns 0 if they are not known.
+int coresPerSm(const cudaDeviceProp& card) {
+    const int arch = card.major * 10 + card.minor;
+    for (const int with64 : {60, 70, 72, 75, 80}) {
+        if (arch == with64) {
+            return 64;
+        }
+    }
+    for (const int with128 :
+         {50, 52, 53, 61, 62, 86, 87, 89, 90, 100, 101, 103, 110, 120, 121}) {
+        if (arch == with128) {
+            return 128;
+        }
+    }
+    return 0;
+}
+
+string coresText(int cores) {
+    return cores > 0 ? format("%d", cores) : "unknown";
+}
+
+void printDevice(int device) {
+    const cudaDeviceProp card = cardOf(device);
+    const int sms = card.multiProcessorCount;
+    const int kHz = attributeOf(device, cudaDevAttrClockRate);
+    blankLine();
+    say("device %d: %s", device, card.name);
+    say("  compute capability  %d.%d", card.major, card.minor);
+    say("  SMs                 %d", sms);
+    say("  cores per SM        %s", coresText(coresPerSm(card)).c_str());
+    say("  cores in all        %s", coresText(coresPerSm(card) * sms).c_str());
+    say("  clock               %.0f MHz", kHz / 1e3);
+    say("  memory free         %zu MiB", deviceFreeBytes(device) / kMiB);
+    say("  memory total        %zu MiB", card.totalGlobalMem / kMiB);
+    say("  peak bandwidth      %.1f GB/s", peakGBs(device));
+}
+
+Summary devicesLesson(const Options& options) {
+    printPath(options, placeOn(options.devices));
+    for (const int device : distinct(options.devices)) {
+        printDevice(device);
+    }
+    return {placeOn(options.devices)};
+}
+
+// ==== 16. streams: do two kernels run at once on one card? ===================
+
+constexpr unsigned kPrimesBelow = 100000, kPrimes = 9592;  // there are so many
+constexpr unsigned kBins = 256;
+
+struct Counts {
+    unsigned primes;
+    unsigned bins[kBins];
+};
+
+__global__ void countPrimes(Counts* counts) {
     const unsigned candidate = blockIdx.x * blockDim.x + threadIdx.x;
-    bool prime = candidate >= 2 && candidate < kLimit;
-    for (unsigned d = 2; prime && d * d <= candidate; d++)
+    bool prime = candidate >= 2 && candidate < kPrimesBelow;
+    for (unsigned d = 2; prime && d * d <= candidate; d++) {
         prime = candidate % d != 0;
-    if (prime)
-        atomicAdd(primes, 1U);
+    }
+    if (prime) {
+        atomicAdd(&counts->primes, 1U);
+    }
 }
 
 // A block counts in shared memory, where atomics are cheap: a thread to a bin.
-__global__ void histogram(const float* x, size_t n, unsigned* bins) {
+__global__ void histogram(const float* x, size_t n, Counts* counts) {
     __shared__ unsigned mine[kBins];
     mine[threadIdx.x] = 0;
     __syncthreads();  // no counting until every bin is zero
+
     const size_t first = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    for (size_t i = first; i < n; i += size_t(gridDim.x) * blockDim.x)
+    for (size_t i = first; i < n; i += size_t(gridDim.x) * blockDim.x) {
         atomicAdd(&mine[unsigned(x[i]) % kBins], 1U);
+    }
     __syncthreads();  // no reading until every thread has counted
-    atomicAdd(&bins[threadIdx.x], mine[threadIdx.x]);
+    atomicAdd(&counts->bins[threadIdx.x], mine[threadIdx.x]);
 }
 
+// All that the two kernels need, on one device.
 struct Tally {
-    unsigned want[1 + kBins] = {kPrimes};  // the primes, then the bins
-    unsigned* d_counts = nullptr;
-    cudaEvent_t gate = nullptr, opened = nullptr;
+    Port input;
+    SideStream side;
+    Counts* d_counts = nullptr;
+    cudaEvent_t gate = nullptr, opened = nullptr;  // before a wait, and after
 };
 
-void launchBins(const Shard& s, const Tally& t, size_t begin, size_t n) {
-    const unsigned blocks = 1 + unsigned(n / 32768);  // never 0, even if n is
-    histogram<<<blocks, kBins, 0, s.stream>>>(s.d_a + begin, n, t.d_counts + 1);
-    CHECK_LAUNCH(histogram);
+Tally openTally(int device, size_t n) {
+    Tally tally = {openPort(device, n), openSideStream(device)};
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaMalloc(&tally.d_counts, sizeof(Counts)));
+    CUDA_CHECK(cudaEventCreate(&tally.gate));
+    CUDA_CHECK(cudaEventCreate(&tally.opened));
+    return tally;
 }
 
-// Each plan from kOneStream on runs both kernels.
-enum Plan { kPrimesAlone, kBinsAlone, kOneStream, kTwoStreams, kWaiting };
+void closeTally(const Tally& tally) {
+    CUDA_CHECK(cudaSetDevice(tally.input.lane.device));
+    CUDA_CHECK(cudaEventDestroy(tally.opened));
+    CUDA_CHECK(cudaEventDestroy(tally.gate));
+    CUDA_CHECK(cudaFree(tally.d_counts));
+    closeSideStream(tally.side);
+    closePort(tally.input);
+}
 
-// The primes wait for the gate. To give them something to wait for, half of
-// the histogram can go before it, as a kernel of its own.
-void queuePlan(const Shard& s, const Tally& t, Plan plan) {
-    const size_t early = plan == kWaiting ? s.count / 2 : 0;
-    cudaStream_t second = plan >= kTwoStreams ? s.side : s.stream;
-    if (plan == kWaiting)
-        launchBins(s, t, 0, early);
-    handOver(s.stream, second, t.gate);
-    CUDA_CHECK(cudaEventRecord(t.opened, second));
-    if (plan != kBinsAlone) {
-        countPrimes<<<blocksFor(kLimit), kThreads, 0, second>>>(t.d_counts);
-        CHECK_LAUNCH(countPrimes);
+void queuePrimes(const Tally& tally, cudaStream_t stream) {
+    const unsigned blocks = blocksFor(kPrimesBelow, kThreads);
+    countPrimes<<<blocks, kThreads, 0, stream>>>(tally.d_counts);
+    CUDA_CHECK(cudaGetLastError());
+}
+
+void queueHistogram(const Tally& tally, size_t begin, size_t count) {
+    const unsigned blocks = 1 + unsigned(count / 32768);  // so never 0
+    histogram<<<blocks, kBins, 0, tally.input.lane.stream>>>(
+        tally.input.d_data + begin, count, tally.d_counts);
+    CUDA_CHECK(cudaGetLastError());
+}
+
+enum class Plan { kPrimesAlone, kBinsAlone, kOneStream, kTwoStreams, kWaiting };
+
+void queuePlan(const Tally& tally, Plan plan, size_t count) {
+    cudaStream_t first = tally.input.lane.stream, second = tally.side.stream;
+    switch (plan) {
+    case Plan::kPrimesAlone:
+        queuePrimes(tally, first);
+        break;
+    case Plan::kBinsAlone:
+        queueHistogram(tally, 0, count);
+        break;
+    case Plan::kOneStream:
+        queuePrimes(tally, first);
+        queueHistogram(tally, 0, count);
+        break;
+    case Plan::kTwoStreams:
+        // The timing events are in the first stream, so begin and end there.
+        handOver(first, second, tally.side.handoff);
+        queuePrimes(tally, second);
+        queueHistogram(tally, 0, count);
+        handOver(second, first, tally.side.handoff);
+        break;
+    case Plan::kWaiting:
+        // The primes wait for half of the histogram, and run beside the rest.
+        queueHistogram(tally, 0, count / 2);
+        handOver(first, second, tally.gate);
+        CUDA_CHECK(cudaEventRecord(tally.opened, second));
+        queuePrimes(tally, second);
+        queueHistogram(tally, count / 2, count - count / 2);
+        handOver(second, first, tally.side.handoff);
+        break;
     }
-    if (plan != kPrimesAlone)
-        launchBins(s, t, early, s.count - early);
-    handOver(second, s.stream, s.handoff);
 }
 
-Times showPlan(const Shard& s, const Tally& t, Plan plan, const string& name) {
-    const Work work = [&](const Shard& on) { queuePlan(on, t, plan); };
-    unsigned got[1 + kBins];
-    CUDA_CHECK(cudaMemsetAsync(t.d_counts, 0, sizeof got, s.stream));
-    runOnAll({s}, work);
-    CUDA_CHECK(cudaMemcpy(got, t.d_counts, sizeof got, cudaMemcpyDefault));
-    for (unsigned k = 0; k <= kBins; k++) {
-        const bool ran = plan != (k > 0 ? kPrimesAlone : kBinsAlone);
-        const string what = k > 0 ? format(": bin %u", k - 1) : ": primes";
-        require(got[k] == (ran ? t.want[k] : 0),
-                name + what + format(": got %u, want %u", got[k], t.want[k]));
+void requireCount(const string& what, unsigned got, unsigned want) {
+    if (got != want) {
+        fail(Exit::kWrongResult,
+             format("%s: got %u, want %u", what.c_str(), got, want));
     }
-    Times times = slowest(repeat({s}, work));
-    printRow(name, times, plan == kBinsAlone ? 4 * double(s.count) : 0);
-    return times;
 }
 
-void comparePlans(const Shard& s, const Tally& t) {
+// `both` is what the two kernels should count between them.
+Row measurePlan(const char* label, const Tally& tally, Plan plan,
+                const Counts& both) {
+    const Lane& lane = tally.input.lane;
+    const auto work = [tally, plan](size_t count) {
+        queuePlan(tally, plan, count);
+    };
+    const Tasks tasks = {{lane, tally.input.count, work}};
+
+    Counts got = {};
+    CUDA_CHECK(cudaSetDevice(lane.device));
+    CUDA_CHECK(cudaMemsetAsync(tally.d_counts, 0, sizeof got, lane.stream));
+    runOnAll(tasks);
+    CUDA_CHECK(cudaSetDevice(lane.device));
+    CUDA_CHECK(
+        cudaMemcpy(&got, tally.d_counts, sizeof got, cudaMemcpyDeviceToHost));
+    requireCount(format("%s: primes", label), got.primes,
+                 plan == Plan::kBinsAlone ? 0 : both.primes);
+    for (unsigned bin = 0; bin < kBins; bin++) {
+        requireCount(format("%s: bin %u", label, bin), got.bins[bin],
+                     plan == Plan::kPrimesAlone ? 0 : both.bins[bin]);
+    }
+    const double bytesEach = plan == Plan::kBinsAlone ? sizeof(float) : 0;
+    return {label, timeTasks(tasks), bytesEach};
+}
+
+// After a run of kWaiting, the second stream must have begun after the gate.
+void requireWaitHonoured(const Tally& tally) {
+    const double gateMs = msBetween(tally.input.lane.start, tally.gate);
+    const double openedMs = msBetween(tally.input.lane.start, tally.opened);
+    const string times =
+        format("event %.4f ms, second stream %.4f ms", gateMs, openedMs);
+    if (openedMs < gateMs - 0.001) {
+        fail(Exit::kWrongResult, "the wait was ignored: " + times);
+    }
+    say("the wait was honoured: %s", times.c_str());
+}
+
+Summary streamsLesson(const Options& options) {
+    const int device = options.devices[0];
+    printPath(options, placeOn({device}));
+    requireRoomForShards(options.n, wholeArray(options), sizeof(float));
+    const Tally tally = openTally(device, options.n);
+    loadPort(tally.input);
+    Counts both = {kPrimes, {}};
+    for (size_t i = 0; i < options.n; i++) {
+        both.bins[unsigned(valueOfA(i)) % kBins]++;
+    }
+
     printHeading("Two kernels");
-    showPlan(s, t, kPrimesAlone, "primes alone");
-    showPlan(s, t, kBinsAlone, "histogram alone");
-    const Times one = showPlan(s, t, kOneStream, "both, one stream");
-    const Times two = showPlan(s, t, kTwoStreams, "both, two streams");
-    showPlan(s, t, kWaiting, "both, second stream waits");
-    say(format("check: %u primes, and every bin matches exactly", kPrimes));
-    const double gate = msBetween(s.start, t.gate);
-    const double opened = msBetween(s.start, t.opened);
-    const string at = format("event %.4f ms, second stream %.4f", gate, opened);
-    require(opened > gate - 0.001, "the wait was ignored: " + at + " ms");
-    say("the wait was honoured: " + at + " ms");
-    const string saved = msText(median(one) - median(two)) + " ms saved";
-    say("overlap on two streams: " + (faster(two, one) ? saved : "none"));
+    printRow(measurePlan("primes alone", tally, Plan::kPrimesAlone, both));
+    printRow(measurePlan("histogram alone", tally, Plan::kBinsAlone, both));
+    const Row one =
+        measurePlan("both, one stream", tally, Plan::kOneStream, both);
+    const Row two =
+        measurePlan("both, two streams", tally, Plan::kTwoStreams, both);
+    printRow(one);
+    printRow(two);
+    printRow(
+        measurePlan("both, second stream waits", tally, Plan::kWaiting, both));
+    say("check: %u primes, and every bin matches exactly", kPrimes);
+    requireWaitHonoured(tally);
+    if (faster(slowest(two.timing), slowest(one.timing))) {
+        say("overlap on two streams: %s ms saved",
+            msText(msOf(one.timing) - msOf(two.timing)).c_str());
+    } else {
+        say("overlap on two streams: none");
+    }
+
+    closeTally(tally);
+    return {placeOn({device}), sizeField(options)};
 }
 
-void streamsLesson(Job& job) {
-    Split split = openSplit(job.n, announcePath(job, job.whole()), 1);
-    const Shard s = split.shards[0];
-    Tally t;
-    for (size_t i = 0; i < job.n; i++)
-        t.want[1 + unsigned(split.a[i]) % kBins]++;
-    CUDA_CHECK(cudaMalloc(&t.d_counts, sizeof t.want));
-    CUDA_CHECK(cudaEventCreate(&t.gate));
-    CUDA_CHECK(cudaEventCreate(&t.opened));
-    queueCopy(s.d_a, s.h_a, s);
-    comparePlans(s, t);
-    CUDA_CHECK(cudaEventDestroy(t.gate));
-    CUDA_CHECK(cudaEventDestroy(t.opened));
-    CUDA_CHECK(cudaFree(t.d_counts));
-    closeSplit(split);
-}
+// ==== 17. memory: pageable, pinned and shared ================================
 
-// ==== 15. memory: pageable, pinned and shared ================================
-// Shared memory pays when a block uses a value more than once. Here it does
+// Shared memory helps when a block uses a value more than once. Here it does
 // not, so the tile is one more stop on the same trip.
 __global__ void addTiled(const float* a, const float* b, float* c, size_t n) {
     __shared__ float tileA[kThreads], tileB[kThreads];
@@ -1239,223 +3226,451 @@ __global__ void addTiled(const float* a, const float* b, float* c, size_t n) {
     tileA[threadIdx.x] = i < n ? a[i] : 0;
     tileB[threadIdx.x] = i < n ? b[i] : 0;
     __syncthreads();  // outside any `if`: the whole block must arrive
-    if (i < n)
+    if (i < n) {
         c[i] = tileA[threadIdx.x] + tileB[threadIdx.x];
+    }
 }
 
-void launchTiled(const Shard& s) {
-    const unsigned blocks = blocksFor(s.count);
+void queueTiled(const Shard& s, const HostArrays& /*host*/) {
+    const unsigned blocks = blocksFor(s.count, kThreads);
     addTiled<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.d_b, s.d_c, s.count);
-    CHECK_LAUNCH(addTiled);
+    CUDA_CHECK(cudaGetLastError());
 }
 
-// How long the calls that upload keep the host, against how long copying takes.
-void showHold(const Split& split) {
-    Times held;
-    const Timing copy = repeat(split.shards, [&](const Shard& s) {
-        const double began = hostMs();
-        upload(s);
-        held.push_back(hostMs() - began);
-    });
-    const double part = median(held), all = median(copy.wall);
-    say("  cudaMemcpyAsync holds the host " + msText(part) + " ms of " +
-        msText(all) + format(" ms: %.1f%%", 100 * part / all));
-}
+// How long the calls that upload keep the host, and how long the upload takes.
+struct Hold {
+    Times calls, upload;
+};
 
-void memoryLesson(Job& job) {
-    requireMemory(job.n, announcePath(job, job.whole()));
-    printHeading("The same add");
-    {  // these vectors are freed at the brace, before as much again is pinned
-        std::vector<float> a(job.n), b(job.n), c(job.n);
-        Split pageable = {job.n, a.data(), b.data(), c.data()};
-        fillInputs(pageable);
-        replaceShards(pageable, job.whole());
-        showAdd(pageable, {"pageable, with copies", kWithCopies.work});
-        showHold(pageable);
-        replaceShards(pageable, {});
-    }
-    Split pinned = openSplit(job.n, job.whole());
-    showAdd(pinned, {"pinned, with copies", kWithCopies.work});
-    showHold(pinned);
-    showAdd(pinned, {"plain, kernel only", launchPlain, true});
-    showAdd(pinned, {"shared-memory tile, kernel only", launchTiled, true});
-    say("(a tile buys nothing here: it serves reuse, and nothing is reused)");
-    closeSplit(pinned);
-}
-
-// ==== 16. unified: one pointer for host and device ===========================
-void addPrefetched(const Shard& s) {
-    const size_t bytes = s.count * sizeof(float);
-    for (const float* array : {s.d_a, s.d_b, s.d_c}) {
-#if CUDART_VERSION >= 13000
-        const cudaMemLocation card = {cudaMemLocationTypeDevice, s.device};
-        CUDA_CHECK(cudaMemPrefetchAsync(array, bytes, card, 0, s.stream));
-#else
-        CUDA_CHECK(cudaMemPrefetchAsync(array, bytes, s.device, s.stream));
-#endif
-    }
-    launchPlain(s);
-}
-
-// Pages move to whoever touches them. Filling the arrays brings them back to
-// the host, so every run pays to move them.
-void showManaged(const Shard& s, const Method& m) {
-    const auto refill = [&s] {
-        fillInputs({s.count, s.d_a, s.d_b});
-        std::fill_n(s.d_c, s.count, kSentinel);
-    };
-    refill();
-    m.work(s);
-    CUDA_CHECK(cudaStreamSynchronize(s.stream));  // before the host reads
-    requireExact(m.name, s.d_c, s.count, 3);
-    Timing timing;
+Hold measureHold(const Shard& s, const HostArrays& host) {
+    Hold hold;
+    CUDA_CHECK(cudaSetDevice(s.device));
     for (int run = 0; run < kRuns; run++) {
-        refill();
-        timing = runOnAll({s}, m.work, timing);
+        const double began = hostMs();
+        queueUpload(s, host);
+        hold.calls.push_back(hostMs() - began);
+        CUDA_CHECK(cudaStreamSynchronize(s.stream));
+        hold.upload.push_back(hostMs() - began);
     }
-    printRow(m.name, slowest(timing), kAddBytes * double(s.count));
+    return hold;
 }
 
-void unifiedLesson(Job& job) {
-    requireMemory(job.n, announcePath(job, job.whole()));
-    Split split;
-    replaceShards(split, {{job.devices[0]}});  // a stream, but no arrays yet
-    Shard& s = split.shards[0];
-    s.count = job.n;
-    for (float** array : {&s.d_a, &s.d_b, &s.d_c})
-        CUDA_CHECK(cudaMallocManaged(array, job.n * sizeof(float)));
-    printHeading("Managed memory, moved and added");
-    showManaged(s, {"first touch", launchPlain});
-    if (cardOf(s.device).concurrentManagedAccess != 0)
-        showManaged(s, {"prefetched", addPrefetched});
-    else
-        notRun("prefetched", "no concurrent managed access");
+void printHold(const Hold& hold) {
+    const double callsMs = median(hold.calls), uploadMs = median(hold.upload);
+    say("  cudaMemcpyAsync holds the host %s ms of %s ms: %.1f%%",
+        msText(callsMs).c_str(), msText(uploadMs).c_str(),
+        100 * callsMs / uploadMs);
+}
+
+void printTileVerdict(const Times& tiled, const Times& plain) {
+    if (faster(tiled, plain)) {
+        say("(the tile was %.0f%% faster here, though no value is used twice)",
+            100 * gainOf(tiled, plain));
+    } else if (faster(plain, tiled)) {
+        say("(the tile was %.0f%% slower: it helps only when a value is used "
+            "twice)",
+            100 * gainOf(plain, tiled));
+    } else {
+        say("(the tile made no clear difference: it helps only when a value is "
+            "used twice)");
+    }
+}
+
+void runWithCopies(const char* kind, const Split& split) {
+    fillInputs(split.host);
+    printRow(measurePlain(kind, split, Scope::kWithCopies));
+    printHold(measureHold(split.shards[0], split.host));
+}
+
+// Ordinary memory, which the system may move, so a GPU cannot read it directly.
+void runPageable(const Options& options) {
+    std::vector<float> a(options.n), b(options.n), c(options.n);
+    const HostArrays host = {options.n, a.data(), b.data(), c.data()};
+    const Split split = openSplit(host, wholeArray(options));
+    runWithCopies("pageable", split);
     closeSplit(split);
 }
 
-// ==== 17. The command line ===================================================
-constexpr const char* kVersion = "multi_gpu 1.0.0";
-const char* const kHelp = R"(usage: multi_gpu [lesson] [flags] | --version
-lessons: add (the default) sweep ownership devices reduce streams memory unified
-  --n COUNT       how many elements, from 1 to 1e11
-  --weight W      the fraction, from 0 to 1, that shard 0 takes
-  --devices LIST  one shard per entry, up to 64, such as 1,0; by default, all
-  --no-peer       never enable peer access
-exit codes: 0 passed, 1 wrong result, 2 bad command line, 3 machine failed)";
+void runPinned(const Options& options) {
+    const HostArrays host = openHostArrays(options.n, options.devices[0]);
+    const Split split = openSplit(host, wholeArray(options));
+    runWithCopies("pinned", split);
+    const Row plain = measurePlain("plain", split, Scope::kKernelOnly);
+    const Row tiled =
+        measureAdd("shared-memory tile, kernel only", split,
+                   tasksFor(split, queueTiled), Scope::kKernelOnly);
+    printRow(plain);
+    printRow(tiled);
+    printTileVerdict(slowest(tiled.timing), slowest(plain.timing));
+    closeSplit(split);
+    closeHostArrays(host);
+}
+
+Summary memoryLesson(const Options& options) {
+    const Placement placement = placeOn({options.devices[0]});
+    printPath(options, placement);
+    requireRoomForShards(options.n, wholeArray(options), kAddBytes);
+    printHeading("The same add");
+    runPageable(options);
+    runPinned(options);
+    return {placement, sizeField(options)};
+}
+
+// ==== 18. unified: one pointer for host and device ===========================
+
+// The host can use these pointers, and so can a kernel.
+HostArrays openManagedArrays(size_t n, int device) {
+    HostArrays managed = {n};
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaMallocManaged(&managed.a, n * sizeof(float)));
+    CUDA_CHECK(cudaMallocManaged(&managed.b, n * sizeof(float)));
+    CUDA_CHECK(cudaMallocManaged(&managed.c, n * sizeof(float)));
+    return managed;
+}
+
+void closeManagedArrays(const HostArrays& managed, int device) {
+    CUDA_CHECK(cudaSetDevice(device));
+    CUDA_CHECK(cudaFree(managed.c));
+    CUDA_CHECK(cudaFree(managed.b));
+    CUDA_CHECK(cudaFree(managed.a));
+}
+
+void queuePrefetch(const float* array, size_t count, const Lane& to) {
+    const size_t bytes = count * sizeof(float);
+#if CUDART_VERSION >= 13000
+    const cudaMemLocation card = {cudaMemLocationTypeDevice, to.device};
+    CUDA_CHECK(cudaMemPrefetchAsync(array, bytes, card, 0, to.stream));
+#else
+    CUDA_CHECK(cudaMemPrefetchAsync(array, bytes, to.device, to.stream));
+#endif
+}
+
+// A page moves to the card when the kernel first touches it, or is sent ahead.
+enum class Paging { kFirstTouch, kPrefetched };
+
+Row measureManaged(const char* label, const HostArrays& managed,
+                   const Lane& lane, Paging paging) {
+    const auto work = [managed, lane, paging](size_t count) {
+        if (paging == Paging::kPrefetched) {
+            queuePrefetch(managed.a, count, lane);
+            queuePrefetch(managed.b, count, lane);
+            queuePrefetch(managed.c, count, lane);
+        }
+        vectorAdd<<<blocksFor(count, kThreads), kThreads, 0, lane.stream>>>(
+            managed.a, managed.b, managed.c, count);
+        CUDA_CHECK(cudaGetLastError());
+    };
+
+    // Filling the arrays brings their pages back, so every run must move them.
+    fillInputs(managed);
+    std::fill_n(managed.c, managed.n, kSentinel);
+    CUDA_CHECK(cudaSetDevice(lane.device));
+    work(managed.n);
+    CUDA_CHECK(cudaStreamSynchronize(lane.stream));  // before the host reads
+    requireMatch(label, compare(managed.c, managed.n, Expect::kSum));
+
+    Timing timing;
+    for (int run = 0; run < kRuns; run++) {
+        fillInputs(managed);
+        std::fill_n(managed.c, managed.n, kSentinel);
+        timeOneRun({{lane, managed.n, work}}, timing);
+    }
+    return {label, timing};
+}
+
+Summary unifiedLesson(const Options& options) {
+    const int device = options.devices[0];
+    printPath(options, placeOn({device}));
+    requireRoomForShards(options.n, wholeArray(options), kAddBytes);
+    const Lane lane = openLane(device);
+    const HostArrays managed = openManagedArrays(options.n, device);
+
+    printHeading("Managed memory, moved and added");
+    printRow(measureManaged("first touch", managed, lane, Paging::kFirstTouch));
+    if (cardOf(device).concurrentManagedAccess != 0) {
+        printRow(
+            measureManaged("prefetched", managed, lane, Paging::kPrefetched));
+    } else {
+        printNotRun("prefetched", "no concurrent managed access");
+    }
+
+    closeManagedArrays(managed, device);
+    closeLane(lane);
+    return {placeOn({device}), sizeField(options)};
+}
+
+// ==== 19. The command line ===================================================
+
+constexpr const char* kVersion = "multi_gpu 1.1.0";
+
+void printHelp() {
+    say("usage: multi_gpu [lesson] [flags] | --version");
+    say("lessons: add (the default) sweep ownership devices reduce streams "
+        "memory unified links");
+    say("  --n COUNT       how many elements, from 1 to 1e11");
+    say("  --weight W      the fraction, from 0 to 1, that shard 0 takes");
+    say("  --devices LIST  one shard per entry, up to 64, such as 1,0; by "
+        "default, all");
+    say("  --no-peer       never enable peer access");
+    say("exit codes: 0 passed, 1 wrong result, 2 bad command line, 3 machine "
+        "failed");
+}
 
 struct Lesson {
-    void (*run)(Job&);
-    size_t n;                // by default
-    std::set<string> flags;  // those that it uses, besides --devices
+    const char* name;
+    Summary (*run)(const Options&);
+    size_t n;           // by default
+    const char* flags;  // those that it uses, besides --devices
 };
 
-const std::map<string, Lesson> kLessons = {
-    {"add", {addLesson, kDefaultN, {"--n", "--weight", "--no-peer"}}},
-    {"sweep", {sweepLesson, kDefaultN, {"--n"}}},
-    {"ownership", {ownershipLesson, 1 << 20, {"--n", "--no-peer"}}},
-    {"devices", {devicesLesson, 0, {}}},
-    {"reduce", {reduceLesson, 1 << 25, {"--n", "--weight"}}},
-    {"streams", {streamsLesson, 1 << 25, {"--n"}}},
-    {"memory", {memoryLesson, kDefaultN, {"--n"}}},
-    {"unified", {unifiedLesson, kDefaultN, {"--n"}}}};
+constexpr Lesson kLessons[] = {
+    {"add", addLesson, kDefaultN, "--n --weight --no-peer"},
+    {"sweep", sweepLesson, kDefaultN, "--n"},
+    {"ownership", ownershipLesson, 1 << 20, "--n --no-peer"},
+    {"links", linksLesson, kRouteFloats, "--n --no-peer"},
+    {"reduce", reduceLesson, (1 << 25) + 3, "--n --weight"},  // with a tail
+    {"devices", devicesLesson, 0, ""},
+    {"streams", streamsLesson, 1 << 25, "--n"},
+    {"memory", memoryLesson, kDefaultN, "--n"},
+    {"unified", unifiedLesson, kDefaultN, "--n"}};
 
-void accept(bool ok, const string& cause, const string& allowed) {
-    require(ok, cause, "Give " + allowed + ".", kBadCommand);
+const Lesson* findLesson(const string& name) {
+    for (const Lesson& lesson : kLessons) {
+        if (name == lesson.name) {
+            return &lesson;
+        }
+    }
+    return nullptr;
 }
 
-// An unsigned decimal and nothing else, or NaN, which fails every comparison.
+[[noreturn]] void refuseValue(const char* flag, const string& typed,
+                              const char* allowed) {
+    fail(Exit::kBadCommand, format("%s is '%.200s'", flag, typed.c_str()),
+         format("Give %s.", allowed));
+}
+
+// An unsigned number and nothing else, or NaN, which fails every comparison.
 // strtod alone would also take "inf", hexadecimal and trailing rubbish.
-double decimal(const string& text, bool digitsOnly = false) {
-    const char* allowed = digitsOnly ? " 0123456789" : " 0123456789.eE+-";
+double parseNumber(const string& text, const char* allowed) {
     char* end = nullptr;
     const double value = std::strtod(text.c_str(), &end);
-    const bool ok = end != text.c_str() && *end == '\0' && !std::signbit(value);
-    return ok && text.find_first_not_of(allowed) == string::npos ? value : NAN;
+    const bool whollyRead = end != text.c_str() && *end == '\0';
+    const bool plain = text.find_first_not_of(allowed) == string::npos;
+    return whollyRead && plain && !std::signbit(value) ? value : NAN;
 }
 
-// Separators count only between threes: 1,5 and 1.000 could mean two things.
+constexpr const char* kDigits = " 0123456789";
+constexpr const char* kDecimal = " 0123456789.eE+-";
+
+// Separators count only between groups of three: 1,5 could mean two things, and
+// so could 0,500.
+string withoutSeparators(string text) {
+    size_t groupEnd = text.size();
+    while (groupEnd > 4 && text[0] > '0' &&
+           (text[groupEnd - 4] == ',' || text[groupEnd - 4] == '_')) {
+        groupEnd -= 4;
+        text.erase(groupEnd, 1);
+    }
+    return text;
+}
+
+// A point is allowed only with an exponent: 1.000 could mean two things too.
 size_t parseCount(const string& typed) {
-    string text = typed;
-    const auto separates = [](char c) { return c == ',' || c == '_'; };
-    for (size_t i = text.size(); i > 4 && separates(text[i - 4]); i -= 4)
-        text.erase(i - 4, text[0] > '0' ? 1 : 0);  // 0,500 is no thousand
-    const bool power = text == typed && std::strpbrk(text.c_str(), "eE");
-    const double n = text.size() <= 16 ? decimal(text, !power) : NAN;
-    accept(n >= 1 && n <= 1e11 && n == std::floor(n), "--n is '" + typed + "'",
-           "a whole number from 1 to 1e11, such as 16,777,827");
+    const bool hasExponent = typed.find_first_of("eE") != string::npos;
+    const string text = hasExponent ? typed : withoutSeparators(typed);
+    const double n = parseNumber(text, hasExponent ? kDecimal : kDigits);
+    const bool exact = text.size() <= 16;  // or a double might round it
+    if (!(exact && n >= 1 && n <= 1e11 && n == std::floor(n))) {
+        refuseValue("--n", typed,
+                    "a whole number from 1 to 1e11, such as 16,777,827");
+    }
     return size_t(n);
 }
 
 double parseWeight(const string& typed) {
-    const bool percent = !typed.empty() && typed.back() == '%';
-    string text = typed.substr(0, typed.size() - size_t(percent));
+    string text = typed;
+    const bool percent = !text.empty() && text.back() == '%';
+    if (percent) {
+        text.pop_back();
+    }
     std::replace(text.begin(), text.end(), ',', '.');
-    const double weight = decimal(text) / (percent ? 100 : 1);
-    accept(weight <= 1, "--weight is '" + typed + "'", "0 to 1, or 0% to 100%");
+    const double weight = parseNumber(text, kDecimal) / (percent ? 100 : 1);
+    if (std::isnan(weight) || weight > 1) {
+        refuseValue("--weight", typed, "0 to 1, or 0% to 100%");
+    }
     return weight;
 }
 
-// With no GPU visible there is a better error to come, so any digit passes.
-std::vector<int> parseDevices(const string& typed, int visible) {
-    const int last = visible > 0 ? visible - 1 : 9;
-    std::vector<int> ids;
-    for (size_t at = 0, end = 0; at <= typed.size(); at = end + 1) {
-        end = std::min(typed.find(',', at), typed.size());
-        const double id = decimal(typed.substr(at, end - at), true);
-        accept(id <= last && ids.size() < 64, "--devices is '" + typed + "'",
-               format("at most 64 GPU numbers, 0 to %d, with commas", last));
-        ids.push_back(int(id));
-    }
-    return ids;
-}
-
-// Sorts the words into flags and their values. The lesson is under "lesson".
-std::map<string, string> readWords(int argc, char** argv) {
-    std::map<string, string> given;
-    for (int i = 1; i < argc; i++) {
-        const string word = argv[i];
-        string flag = word.substr(0, word.find('=')), value;
-        if (flag == "--n" || flag == "--weight" || flag == "--devices") {
-            if (flag != word)
-                value = word.substr(flag.size() + 1);
-            else if (i + 1 < argc && std::strncmp(argv[i + 1], "--", 2) != 0)
-                value = argv[++i];
-        } else if (word == "--help" || word == "-h" || word == "--version") {
-            std::puts(word == "--version" ? kVersion : kHelp);
-            std::exit(0);
-        } else if (kLessons.count(word) > 0) {
-            flag = "lesson";
-            value = word;
-        } else if (word != "--no-peer") {
-            std::puts(kHelp);
-            accept(false, "unknown word '" + word + "'", "one of those above");
+std::vector<int> parseDevices(const string& typed) {
+    std::vector<int> devices;
+    for (size_t begin = 0; begin <= typed.size();) {
+        const size_t end = std::min(typed.find(',', begin), typed.size());
+        const double id =
+            parseNumber(typed.substr(begin, end - begin), kDigits);
+        if (std::isnan(id) || id > 9999 || devices.size() == 64) {
+            refuseValue("--devices", typed,
+                        "at most 64 GPU numbers, with commas, such as 1,0");
         }
-        accept(given.emplace(flag, value).second, flag + " twice", "only one");
+        devices.push_back(int(id));
+        begin = end + 1;
     }
-    given.emplace("lesson", "add");
-    return given;
+    return devices;
 }
 
-Job makeJob(const std::map<string, string>& given, int visible) {
-    const Lesson& lesson = kLessons.at(given.at("lesson"));
-    Job job = {lesson.n, visible, std::vector<int>(size_t(visible))};
-    std::iota(job.devices.begin(), job.devices.end(), 0);
-    Job spare = job;  // takes the values that this lesson has no use for
-    for (const auto& [flag, value] : given) {
-        const bool used = lesson.flags.count(flag) > 0;
-        if (flag == "--n")
-            (used ? job : spare).n = parseCount(value);
-        if (flag == "--weight")
-            (used ? job : spare).weight = parseWeight(value);
-        if (flag == "--devices")
-            job.devices = parseDevices(value, visible);
-        else if (!used && flag != "lesson")
-            say("note: " + given.at("lesson") + " does not use " + flag);
+// The Unicode number of the UTF-8 character that begins at `text`.
+unsigned characterAt(const char* text) {
+    unsigned code = static_cast<unsigned char>(text[0]);
+    const int following = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : code >= 0xC0;
+    if (following > 0) {
+        code &= 0x3FU >> following;
     }
-    job.peerAllowed = given.count("--no-peer") == 0;
-    if ((job.weight || lesson.run == sweepLesson) && job.devices.size() == 1)
-        job.devices.push_back(job.devices[0]);  // rehearse on the one card
-    return job;
+    for (int k = 1; k <= following && text[k] != '\0'; k++) {
+        code = code * 64 + (text[k] & 0x3F);
+    }
+    return code;
+}
+
+const char* characterName(unsigned code) {
+    if ((code >= 0x2010 && code <= 0x2015) || code == 0x2212) {
+        return "a typographic dash";
+    }
+    if (code >= 0x2018 && code <= 0x201F) {
+        return "a curly quote";
+    }
+    if (code == 0xA0 || (code >= 0x2000 && code <= 0x200D) || code == 0x202F) {
+        return "a special space";
+    }
+    return "a character that is not plain text";
+}
+
+// A web page changes dashes, quotes and spaces into others that look the same.
+// A Windows editor adds a carriage return to each line, which is dropped here.
+string plainWord(string word) {
+    if (!word.empty() && word.back() == '\r') {
+        word.pop_back();
+    }
+    for (const char& c : word) {
+        if (c < ' ' || c > '~') {
+            const unsigned code = characterAt(&c);
+            fail(Exit::kBadCommand,
+                 format("'%.200s' has %s (U+%04X)", word.c_str(),
+                        characterName(code), code),
+                 "It may have been pasted. Type the command by hand, with two "
+                 "plain hyphens before each flag.");
+        }
+    }
+    return word;
+}
+
+// The command line, sorted but not yet understood.
+struct Words {
+    std::optional<string> lesson, n, weight, devices, noPeer;
+};
+
+void setOnce(std::optional<string>& slot, const string& name,
+             const string& value) {
+    if (slot.has_value()) {
+        fail(Exit::kBadCommand, name + " twice", "Give only one.");
+    }
+    slot = value;
+}
+
+std::optional<string>* slotForValue(Words& words, const string& flag) {
+    if (flag == "--n") {
+        return &words.n;
+    }
+    if (flag == "--weight") {
+        return &words.weight;
+    }
+    return flag == "--devices" ? &words.devices : nullptr;
+}
+
+// A value may follow its flag after a space, or after an equals sign.
+Words readWords(int argc, char** argv) {
+    Words words;
+    for (int i = 1; i < argc; i++) {
+        const string word = plainWord(argv[i]);
+        const string flag = word.substr(0, word.find('='));
+        if (std::optional<string>* slot = slotForValue(words, flag)) {
+            string value;
+            if (flag != word) {
+                value = word.substr(flag.size() + 1);
+            } else if (i + 1 < argc &&
+                       std::strncmp(argv[i + 1], "--", 2) != 0) {
+                value = plainWord(argv[++i]);
+            }
+            setOnce(*slot, flag, value);
+        } else if (word == "--no-peer") {
+            setOnce(words.noPeer, word, "");
+        } else if (findLesson(word) != nullptr) {
+            setOnce(words.lesson, "lesson", word);
+        } else if (word == "--version") {
+            say("%s", kVersion);
+            std::exit(0);
+        } else if (word == "--help" || word == "-h") {
+            printHelp();
+            std::exit(0);
+        } else if (std::strcmp(argv[i], "\r") != 0) {
+            printHelp();
+            fail(Exit::kBadCommand,
+                 format("unknown word '%.200s'", word.c_str()),
+                 "Give one of those above.");
+        }
+    }
+    return words;
+}
+
+// Whether the lesson uses a flag that was given. If it does not, it says so.
+bool acceptsFlag(const Lesson& lesson, const char* flag) {
+    const bool used = std::strstr(lesson.flags, flag) != nullptr;
+    if (!used) {
+        say("note: %s does not use %s", lesson.name, flag);
+    }
+    return used;
+}
+
+// Needs no GPU: a typo is a typo on any machine.
+Options readOptions(const Words& words, const Lesson& lesson) {
+    Options options = {lesson.n};
+    if (words.devices.has_value()) {
+        options.devices = parseDevices(*words.devices);
+    }
+    if (words.n.has_value()) {
+        const size_t n = parseCount(*words.n);
+        options.n = acceptsFlag(lesson, "--n") ? n : lesson.n;
+    }
+    if (words.noPeer.has_value() && acceptsFlag(lesson, "--no-peer")) {
+        options.peerPolicy = PeerPolicy::kNever;
+    }
+    if (words.weight.has_value()) {
+        const double weight = parseWeight(*words.weight);
+        if (acceptsFlag(lesson, "--weight")) {
+            options.weight = weight;
+        }
+    }
+    return options;
+}
+
+// The devices that were asked for, or all that are visible.
+std::vector<int> chooseDevices(const Options& options, const Lesson& lesson,
+                               const std::vector<int>& visible) {
+    std::vector<int> devices =
+        options.devices.empty() ? visible : options.devices;
+    const int highest = *std::max_element(devices.begin(), devices.end());
+    if (highest > visible.back()) {
+        fail(Exit::kBadCommand,
+             format("--devices is '%s'", listText(devices).c_str()),
+             visible.size() == 1
+                 ? "Only one GPU is visible, and its number is 0. To rehearse "
+                   "two shards on it, try --devices 0,0."
+                 : format("Give GPU numbers, 0 to %d.", visible.back()));
+    }
+    // A weight needs two shards, so one card rehearses both.
+    const bool weighted = options.weight || lesson.run == sweepLesson;
+    if (weighted && devices.size() == 1) {
+        devices = {highest, highest};
+    }
+    return devices;
 }
 
 void printHeader() {
@@ -1464,37 +3679,53 @@ void printHeader() {
     char date[32];
     const std::time_t now = std::time(nullptr);
     std::strftime(date, sizeof date, "%F %R UTC", std::gmtime(&now));
-    say(format("%s | %s | CUDA runtime ", kVersion, date) +
-        cudaText(CUDART_VERSION) + ", driver " + cudaText(driver));
-    for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING"})
-        if (const char* value = std::getenv(name))
-            say(name + string("=") + value);
+    say("%s | %s | CUDA runtime %s, driver %s", kVersion, date,
+        versionText(CUDART_VERSION).c_str(), versionText(driver).c_str());
+    for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING"}) {
+        if (const char* value = std::getenv(name)) {
+            say("%s=%s", name, value);
+        }
+    }
 }
 
-void printCard(int id) {
-    const cudaDeviceProp c = cardOf(id);
-    say(format(
-        "device %d: %s at %02x:%02x, compute %d.%d, %.0f GiB, peak %.0f GB/s",
-        id, c.name, c.pciBusID, c.pciDeviceID, c.major, c.minor,
-        double(c.totalGlobalMem) / kMiB / 1024, peakGBs(id)));
+// The PCI address tells apart two cards of one model.
+void printCard(int device) {
+    const cudaDeviceProp card = cardOf(device);
+    const string domain =
+        card.pciDomainID != 0 ? format("%04x:", card.pciDomainID) : "";
+    const double gib = double(card.totalGlobalMem) / kMiB / 1024;
+    say("device %d: %s at %s%02x:%02x, compute %d.%d, %.0f GiB, peak %.0f GB/s",
+        device, card.name, domain.c_str(), card.pciBusID, card.pciDeviceID,
+        card.major, card.minor, gib, peakGBs(device));
+}
+
+void printResult(const Lesson& lesson, const Summary& summary) {
+    blankLine();
+    printLine(format("RESULT: PASS | %s | %s | %s%s", lesson.name,
+                     pathText(pathOf(summary.placement)),
+                     cardsText(summary.placement.working).c_str(),
+                     summary.fields.c_str()));
+}
+
+void outOfHostMemory() {
+    fail(Exit::kBadMachine, "no host memory", kUseLess);
 }
 
 int main(int argc, char** argv) {
-    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // so a hang loses no line
-    std::set_new_handler(
-        [] { require(false, "no host memory", kUseLess, kBadMachine); });
-    const std::map<string, string> given = readWords(argc, argv);
+    std::setvbuf(stdout, nullptr, _IONBF, 0);  // so that a hang loses no line
+    std::set_new_handler(outOfHostMemory);
+
+    const Words words = readWords(argc, argv);
+    const Lesson& lesson = *findLesson(words.lesson.value_or("add"));
     printHeader();
-    int visible = 0;
-    const cudaError_t counted = cudaGetDeviceCount(&visible);
-    Job job = makeJob(given, visible);  // a typo is a typo, GPU or no GPU
-    check(counted, "cudaGetDeviceCount", __LINE__);
-    for (int id = 0; id < visible; id++)
-        printCard(id);
-    const Lesson& lesson = kLessons.at(given.at("lesson"));
-    lesson.run(job);
-    job.result += lesson.flags.count("--no-peer") ? " | peer " + job.peer : "";
-    std::printf("\nRESULT: PASS | %s | %s | %s\n", given.at("lesson").c_str(),
-                job.path.c_str(), job.result.c_str());
+    Options options = readOptions(words, lesson);
+
+    const std::vector<int> visible = visibleDevices();
+    options.devices = chooseDevices(options, lesson, visible);
+    for (const int device : visible) {
+        printCard(device);
+    }
+
+    printResult(lesson, lesson.run(options));
     return 0;
 }
