@@ -2,7 +2,7 @@
 //
 //     nvcc -std=c++17 -O3 -arch=sm_75 -o multi_gpu multi_gpu.cu && ./multi_gpu
 //
-// Chapter 1 is the whole idea, and it needs no other chapter. Read it first.
+// sm_75 means a T4 or any newer card. Chapter 1 is the whole idea: start there.
 //
 //     1 the whole idea     7 card to card        short lessons:
 //     2 errors             8 tuning              12 ownership   16 streams
@@ -25,21 +25,23 @@
 //                                | start, stop   |   | start, stop   |
 //                                +---------------+   +---------------+
 //
-// Two rules make it work:
+// The host is the CPU, and a device is a GPU. A stream is a queue of work that
+// one device does in order, while the host goes on. An event is a marker in a
+// stream: the device notes the time when it gets there. Two rules make it work:
+//
 //   1. Device memory, a stream or an event belongs to the device that was
-//      current when it was made. Select that device before you use it. (Launch
-//      into another device's stream, and CUDA 12 gives error 400, but CUDA 13
-//      runs the kernel on the stream's device. Selecting is right for both.)
+//      current when it was made. Select that device before you use it.
 //   2. Queue work on every device before you wait for any of them.
 
 #include <cuda_runtime.h>
 
-#include <algorithm>
+#include <algorithm>  // these four are here for your own createShards
 #include <cassert>
 #include <cmath>
+#include <numeric>
+
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -47,6 +49,7 @@
 // own, it is enough to print cudaGetErrorString(error) and call exit(1).
 [[noreturn]] void cudaFailed(cudaError_t error, const char* call, int line);
 
+// Every CUDA call returns an error code. `#call` is the call itself, as text.
 #define CUDA_CHECK(call)                         \
     do {                                         \
         const cudaError_t status = (call);       \
@@ -56,6 +59,7 @@
     } while (0)
 
 // The kernel knows nothing of GPUs or shards: it adds the n that it is given.
+// __restrict__ promises the compiler that the three arrays do not overlap.
 __global__ void vectorAdd(const float* __restrict__ a,
                           const float* __restrict__ b, float* __restrict__ c,
                           size_t n) {
@@ -72,7 +76,7 @@ struct Shard {
     size_t count = 0;  // how many elements it has
     cudaStream_t stream = nullptr;
     cudaEvent_t start = nullptr, stop = nullptr;
-    float *d_a = nullptr, *d_b = nullptr, *d_c = nullptr;
+    float *d_a = nullptr, *d_b = nullptr, *d_c = nullptr;  // d_: on the device
 };
 
 // The numbers of the GPUs that this program can use: 0, 1, and so on.
@@ -80,7 +84,9 @@ std::vector<int> visibleDevices() {
     int deviceCount = 0;
     CUDA_CHECK(cudaGetDeviceCount(&deviceCount));
     std::vector<int> devices(deviceCount);
-    std::iota(devices.begin(), devices.end(), 0);
+    for (int device = 0; device < deviceCount; device++) {
+        devices[device] = device;
+    }
     return devices;
 }
 
@@ -92,22 +98,26 @@ std::vector<Shard> equalShards(size_t begin, size_t n,
     const size_t rem = n % devices.size();
     std::vector<Shard> shards(devices.size());
     for (size_t k = 0; k < devices.size(); k++) {
-        const size_t count = k < rem ? base + 1 : base;
-        shards[k] = Shard{devices[k], begin, count};
-        begin += count;  // the next shard begins where this one ends
+        shards[k].device = devices[k];
+        shards[k].begin = begin;
+        shards[k].count = k < rem ? base + 1 : base;
+        begin += shards[k].count;  // the next one begins where this one ends
     }
     return shards;
 }
 
 // One shard for each device, together covering [0, n) exactly once. With no
-// weight the shares are equal. With one, shard 0 takes that fraction of n.
+// weight (std::nullopt) the shares are equal, and on a first reading that is
+// all you need. A weight is for GPUs of unequal speed: shard 0 takes that
+// fraction of n. The course's exercise is to write the lines between the two
+// markers.
 std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
                                 std::optional<double> weight) {
     if (!weight.has_value() || devices.size() == 1) {
         return equalShards(0, n, devices);
     }
 
-    const double w = *weight;
+    const double w = *weight;  // the value that the optional holds
     size_t count[2] = {0, 0};
     size_t begin[2] = {0, 0};
     // ---- worked answer: begin ----
@@ -153,9 +163,9 @@ struct HostArrays {
     float *a = nullptr, *b = nullptr, *c = nullptr;
 };
 
-// cudaMallocHost gives pinned memory, which a GPU can copy while the host goes
-// on. With memory from malloc, each copy would make the host wait. Some device
-// must be current to pin it, but every device can then use it.
+// cudaMallocHost gives pinned memory: it is locked in place, so a GPU can copy
+// it while the host goes on. With malloc, each copy would make the host wait.
+// Some device must be current to pin it, but every device can then use it.
 HostArrays openHostArrays(size_t n, int anyDevice) {
     HostArrays host;
     host.n = n;
@@ -185,10 +195,13 @@ void queueUpload(const Shard& s, const HostArrays& host) {
 
 constexpr unsigned kThreads = 256;  // in a block
 
+// Between <<< and >>> stand the blocks, the threads, the bytes of shared memory
+// (none), and the stream. If the stream is not the current device's, CUDA 12
+// gives error 400, and CUDA 13 runs the kernel on the stream's device.
 void queueKernel(const Shard& s) {
     const unsigned blocks = unsigned((s.count + kThreads - 1) / kThreads);
     vectorAdd<<<blocks, kThreads, 0, s.stream>>>(s.d_a, s.d_b, s.d_c, s.count);
-    CUDA_CHECK(cudaGetLastError());  // the only sign of a refused launch
+    CUDA_CHECK(cudaGetLastError());  // a launch returns no code, so ask
 }
 
 void queueDownload(const Shard& s, const HostArrays& host) {
@@ -208,14 +221,17 @@ struct Mismatch {
     float got = 0, want = 0;
 };
 
-// Small whole numbers add exactly in a float, so this needs no tolerance.
+// a[i] is i % 1024, and b[i] is twice that. Small whole numbers add exactly in
+// a float, so this needs no tolerance.
 Mismatch checkResult(const HostArrays& host) {
     Mismatch mismatch;
     for (size_t i = 0; i < host.n; i++) {
         const float want = float(3 * (i % 1024));
         if (host.c[i] != want) {
             if (mismatch.wrong == 0) {
-                mismatch = Mismatch{0, i, host.c[i], want};
+                mismatch.index = i;
+                mismatch.got = host.c[i];
+                mismatch.want = want;
             }
             mismatch.wrong++;
         }
@@ -225,11 +241,15 @@ Mismatch checkResult(const HostArrays& host) {
 
 struct AddResult {
     Mismatch mismatch;
-    std::vector<float> ms;  // each shard's time
+    std::vector<float> ms;  // each shard's upload, kernel and download together
 };
 
-// The whole job. A `main` needs only this:
-//     addOnEveryDevice(n, createShards(n, visibleDevices(), std::nullopt))
+// The whole job. With cudaFailed, these lines in `main` make it a program:
+//
+//     const size_t n = 1000003;
+//     const AddResult result =
+//         addOnEveryDevice(n, createShards(n, visibleDevices(), std::nullopt));
+//     printf("%zu wrong, in %.3f ms\n", result.mismatch.wrong, result.ms[0]);
 AddResult addOnEveryDevice(size_t n, std::vector<Shard> shards) {
     const HostArrays host = openHostArrays(n, shards[0].device);
     for (size_t i = 0; i < n; i++) {
@@ -257,15 +277,18 @@ AddResult addOnEveryDevice(size_t n, std::vector<Shard> shards) {
     // Only now wait, for each in turn. The others work on meanwhile.
     for (const Shard& s : shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
-        CUDA_CHECK(cudaStreamSynchronize(s.stream));
+        CUDA_CHECK(cudaStreamSynchronize(s.stream));  // until its work is done
     }
 
     AddResult result;
     result.mismatch = checkResult(host);
     for (const Shard& s : shards) {
-        float ms = 0;  // between two events of one device: each has its clock
+        float ms = 0;  // both events must be one device's: each has its clock
+        CUDA_CHECK(cudaSetDevice(s.device));
         CUDA_CHECK(cudaEventElapsedTime(&ms, s.start, s.stop));
         result.ms.push_back(ms);
+    }
+    for (const Shard& s : shards) {
         closeShard(s);
     }
     closeHostArrays(host);
@@ -2240,7 +2263,8 @@ void descendFrom(const Sweep& sweep, Chart& chart, int from) {
 }
 
 // The best weight is often where the times cross, but it need not be. So look
-// there, and also around every tenth that is nearly as fast as the fastest.
+// there, and also in every dip of the chart that is nearly as low as the
+// lowest.
 void measureHundredths(const Sweep& sweep, Chart& chart) {
     int belowCrossing = 0;
     double fastestMs = HUGE_VAL;
@@ -2254,7 +2278,9 @@ void measureHundredths(const Sweep& sweep, Chart& chart) {
         visit(sweep, chart, w);
     }
     for (int w = 0; w <= 100; w += 10) {
-        if (msOf(chart[w]) < 1.08 * fastestMs) {
+        const double leftMs = msOf(chart[std::max(w - 10, 0)]);
+        const double rightMs = msOf(chart[std::min(w + 10, 100)]);
+        if (msOf(chart[w]) <= std::min({leftMs, rightMs, 1.1 * fastestMs})) {
             descendFrom(sweep, chart, w);
         }
     }

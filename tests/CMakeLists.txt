@@ -32,7 +32,7 @@ function(add_simulated name machine source)
   add_custom_target(build_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
 endfunction()
 
-add_simulated(lesson_checked "" ${lesson} -Og -fno-inline ${sanitize} ${coverage})
+add_simulated(lesson_checked "" ${lesson} -O0 ${sanitize} ${coverage})
 add_simulated(lesson_fast "" ${lesson} -O2)
 add_simulated(lesson_cuda13 runtime=13.0 ${lesson} -O0 ${sanitize} ${coverage})
 add_simulated(unit "" ${here}/unit/main.cu -O0 ${sanitize} ${coverage})
@@ -53,7 +53,8 @@ endfunction()
 include(contract/suites.cmake)
 
 add_suite(unit ${CMAKE_CURRENT_BINARY_DIR}/unit)
-foreach(suite source launcher add sweep short_lessons machines command_line failures planted)
+foreach(suite source launcher add explanations sweep exercise links short_lessons machines
+              command_line failures classics planted)
   add_suite(${suite} end_to_end ${suite}.)
 endforeach()
 if(coverage)

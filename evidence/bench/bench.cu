@@ -25,139 +25,155 @@ struct Plus {
     }
 };
 
-void addByCub(const Shard& s) {
+void addByCub(const Shard& s, const HostArrays& /*host*/) {
     CUDA_CHECK(cub::DeviceTransform::Transform(
         cuda::std::make_tuple(s.d_a, s.d_b), s.d_c, s.count, Plus{}, s.stream));
 }
 
-void addByThrust(const Shard& s) {
+void addByThrust(const Shard& s, const HostArrays& /*host*/) {
     thrust::transform(thrust::cuda::par_nosync.on(s.stream), s.d_a,
                       s.d_a + s.count, s.d_b, s.d_c, Plus{});
 }
 
-void addFromOddElement(Shard s) {
-    for (float** array : {&s.h_a, &s.h_b, &s.h_c}) {
-        ++*array;
-    }
-    s.count--;
-    addZeroCopy(s);
+Task taskFor(const Split& split, Step step) {
+    return tasksFor(split, step)[0];
 }
 
-// Checks the methods, with the guests of their kind, and returns them all.
-Methods enter(const Split& split, Methods methods,
-              const std::vector<Guest>& guests) {
+// Adds the guests of this scope to the contenders, and checks them all.
+Contenders enter(const Split& split, Scope scope, Contenders contenders,
+                 const std::vector<Guest>& guests) {
+    const Shard& s = split.shards[0];
     for (const Guest& guest : guests) {
-        const Work work = [guest](const Shard& s) {
-            float* const arrays[] = {s.d_a, s.d_b, s.d_c, s.h_a, s.h_b, s.h_c};
-            guest.add(s.stream, arrays, s.count);
+        const auto work = [guest, s, host = split.host](size_t count) {
+            float* const arrays[] = {s.d_a,  s.d_b,  s.d_c,
+                                     host.a, host.b, host.c};
+            guest.add(s.stream, arrays, count);
         };
-        if ((guest.kernelOnly != 0) == methods[0].kernelOnly) {
-            methods.push_back({guest.name, work, methods[0].kernelOnly});
+        if ((guest.kernelOnly != 0) == (scope == Scope::kKernelOnly)) {
+            contenders.push_back({guest.name, {laneOf(s), s.count, work}});
         }
     }
-    for (const Method& method : methods) {
-        checkAdd(split, method);
+    for (const Contender& each : contenders) {
+        checkAdd(each.name, split, {each.task}, scope);
     }
-    return methods;
+    return contenders;
 }
 
 void raceKernels(const Split& split, const std::vector<Guest>& guests,
-                 Bars& bars) {
-    const double bytes = kAddBytes * double(split.n);
-    const Methods methods = enter(split,
-                                  {{"plain", launchPlain, true},
-                                   {"tuned", launchWide, true},
-                                   {"cub::DeviceTransform", addByCub, true},
-                                   {"Thrust", addByThrust, true}},
-                                  guests);
-    const Results ms =
-        race("add, kernel only", split.shards[0], methods, bytes, 10);
+                 SpeedBars& bars) {
+    const Contenders contenders =
+        enter(split, Scope::kKernelOnly,
+              {{"plain", taskFor(split, queueKernelOnly)},
+               {"tuned", wideTask(split.shards[0])},
+               {"cub::DeviceTransform", taskFor(split, addByCub)},
+               {"Thrust", taskFor(split, addByThrust)}},
+              guests);
+    const Results ms = race("add, kernel only", contenders, kAddBytes, 10);
+    const double tuned = ms.at("tuned");
     bars.judge("tuned, beside CUB and Thrust",
-               fastest(ms, {"cub::DeviceTransform", "Thrust"}) / ms.at("tuned"),
-               0.99);
+               fastest(ms, {"cub::DeviceTransform", "Thrust"}) / tuned, 0.99);
     bars.judge("tuned, beside PyTorch and CuPy",
-               fastest(ms, {"PyTorch", "CuPy"}) / ms.at("tuned"), 0.99);
-    if (split.n > kDefaultN) {
-        bars.judge("tuned, over the peak bandwidth",
-                   bytes / ms.at("tuned") / 1e6 / peakGBs(0), 0.90);
+               fastest(ms, {"PyTorch", "CuPy"}) / tuned, 0.99);
+    if (split.host.n > kDefaultN) {
+        const double rate = rateGBs(kAddBytes * double(split.host.n), {tuned});
+        bars.judge("tuned, over the peak bandwidth", rate / peakGBs(0), 0.90);
     }
 }
 
+// The link's limit: every byte that an add must move, with no kernel, and no
+// order between the uploads and the download.
+Task limitTask(const Shard& s, const HostArrays& host, const SideStream& side) {
+    const auto work = [s, host, side](size_t /*count*/) {
+        Shard onSide = s;
+        onSide.stream = side.stream;
+        handOver(s.stream, side.stream, side.handoff);
+        queueUpload(s, host);
+        queueDownload(onSide, host);
+        handOver(side.stream, s.stream, side.handoff);
+    };
+    return {laneOf(s), s.count, work};
+}
+
+// It adds nothing, so check that each of its three copies arrives.
+void checkLimit(const Split& split, const Task& limit) {
+    const Task kernel = taskFor(split, queueKernelOnly);
+    const HostArrays& host = split.host;
+    std::fill_n(host.c, host.n, kSentinel);
+    runOnAll(tasksFor(split, queuePoison));
+    runOnAll({limit});  // uploads a and b
+    runOnAll({kernel});
+    runOnAll({limit});  // downloads their sum
+    requireMatch("the link's limit", compare(host.c, host.n, Expect::kSum));
+}
+
 void raceHostToHost(const Split& split, const std::vector<Guest>& guests,
-                    Bars& bars) {
-    Methods methods = enter(split,
-                            {{"simple", kWithCopies.work},
-                             {"overlapped", addOverlapped},
-                             {"zero copy", addZeroCopy}},
-                            guests);
-    // Each of these two does part of an add, and is checked with the rest
-    // added.
-    methods.push_back({"the two uploads alone", upload});
-    methods.push_back({"zero copy, from an odd element", addFromOddElement});
-    checkAdd(split, {methods.back().name, [](Shard s) {
-                         addFromOddElement(s);
-                         s.count = 1;
-                         addZeroCopy(s);
-                     }});
-    const Results ms = race("add, pinned host to pinned host", split.shards[0],
-                            methods, kAddBytes * double(split.n), 1);
+                    SpeedBars& bars) {
+    const Shard& s = split.shards[0];
+    const HostArrays& host = split.host;
+    const SideStream side = openSideStream(0);
+    Contenders contenders =
+        enter(split, Scope::kWithCopies,
+              {{"simple", taskFor(split, queueAdd)},
+               {"overlapped", overlappedTask(s, host, side)},
+               {"zero copy", zeroCopyTask(s, host)}},
+              guests);
+
+    Shard first = s, rest = s;
+    first.count = rest.begin = 1;
+    rest.count--;
+    const Contender odd = {"zero copy, from an odd element",
+                           zeroCopyTask(rest, host)};
+    checkAdd(odd.name, split, {zeroCopyTask(first, host), odd.task},
+             Scope::kWithCopies);
+    const Contender limit = {"the limit: all three copies at once",
+                             limitTask(s, host, side)};
+    checkLimit(split, limit.task);
+    contenders.push_back(
+        {"the two uploads alone", taskFor(split, queueUpload)});
+    contenders.push_back(limit);
+    contenders.push_back(odd);
+
+    const Results ms =
+        race("add, pinned host to pinned host", contenders, kAddBytes, 1);
     const double tuned = fastest(ms, {"overlapped", "zero copy"});
+    bars.judge("better tuned, beside the limit", ms.at(limit.name) / tuned,
+               0.97);
     bars.judge("better tuned, beside the uploads",
                ms.at("the two uploads alone") / tuned, 0.90);
     bars.judge("better tuned, beside PyTorch", fastest(ms, {"PyTorch"}) / tuned,
                1.35);
-    bars.judge("odd, beside aligned",
-               ms.at("zero copy") / ms.at("zero copy, from an odd element"),
+    bars.judge("odd, beside aligned", ms.at("zero copy") / ms.at(odd.name),
                0.97);
+    closeSideStream(side);
 }
 
-void raceSums(size_t n, Bars& bars) {
-    Split split = openSplit(n, {{0, 0, n}});
-    const Shard s = split.shards[0];
-    const Work byCub = [](const Shard& on) {
-        size_t scratch = on.count * sizeof(float);
-        CUDA_CHECK(cub::DeviceReduce::Sum(on.d_b, scratch, on.d_a, on.d_c,
-                                          on.count, on.stream));
+void raceSums(size_t n, SpeedBars& bars) {
+    const Port spare = openPort(0, n);  // the host's input, and CUB's scratch
+    const SumPart part = openSumPart(0, spare.h_data, n);
+    const auto byCub = [part, spare](size_t count) {
+        size_t scratch = count * sizeof(float);
+        CUDA_CHECK(cub::DeviceReduce::Sum(spare.d_data, scratch, part.d_x,
+                                          part.d_sums, count,
+                                          part.lane.stream));
     };
-    say("");
-    checkSum(split, "integers: ", 1, 0);
-    runOnAll({s}, byCub);
+    const Contenders contenders = {
+        {"lesson", sumTasks({part}, Scope::kKernelOnly)[0]},
+        {"cub::DeviceReduce::Sum", {part.lane, n, byCub}}};
+
+    blankLine();
+    const Sums sums = sumBothWays({part}, spare.h_data, n, 1);
+    requireSum("lesson", sums, 0);
+    runOnAll({contenders[1].task});
     float got = 0;
-    CUDA_CHECK(cudaMemcpy(&got, s.d_c, sizeof got, cudaMemcpyDefault));
-    const double want = std::accumulate(split.a, split.a + n, 0.0);
-    require(std::abs(got - want) < 1e-5 * want, "CUB's sum is wrong");
+    CUDA_CHECK(cudaMemcpy(&got, part.d_sums, sizeof got, cudaMemcpyDefault));
+    requireSum("CUB", {got, sums.cpu}, 1e-5);
+
     const Results ms =
-        race("reduce, kernel only", s,
-             {{"lesson", launchSum}, {"cub::DeviceReduce::Sum", byCub}},
-             4 * double(n), 10);
+        race("reduce, kernel only", contenders, sizeof(float), 10);
     bars.judge("lesson, beside CUB",
                ms.at("cub::DeviceReduce::Sum") / ms.at("lesson"), 0.95);
-    closeSplit(split);
-}
-
-void raceLegs(Bars& bars) {
-    Split split = openSplit(kRouteFloats, {{0, 0, kRouteFloats}}, 1);
-    const Shard s = split.shards[0];
-    for (const bool up : {true, false}) {
-        float *to = up ? s.d_a : s.h_a, *from = up ? s.h_a : s.d_a;
-        const Work bare = [=](const Shard& on) {
-            CUDA_CHECK(cudaMemcpyAsync(
-                to, from, kRouteBytes,
-                up ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
-                on.stream));
-        };
-        const Methods methods = {{"lesson", copying(to, from)},
-                                 {"bare cudaMemcpyAsync", bare}};
-        printHeading("checked, as the lesson times it");
-        for (const Method& method : methods) {
-            showRoute(method, s, s, to);
-        }
-        const Results ms =
-            race(up ? "leg up" : "leg down", s, methods, kRouteBytes, 1);
-        bars.judge("lesson, beside the bare copy",
-                   ms.at("bare cudaMemcpyAsync") / ms.at("lesson"), 0.97, 1.03);
-    }
-    closeSplit(split);
+    closeSumPart(part);
+    closePort(spare);
 }
 
 // Returns how many bars were missed. A wrong result ends the process.
@@ -165,16 +181,19 @@ extern "C" int runBench(const Guest* guestList, int guestCount) {
     const std::vector<Guest> guests(guestList, guestList + guestCount);
     printHeader();
     printCard(0);
-    Bars bars;
+    SpeedBars bars;
     for (const size_t scale : {size_t(1), size_t(10)}) {
-        Split split = openSplit(scale * kDefaultN, {{0, 0, scale * kDefaultN}});
+        const HostArrays host = openHostArrays(scale * kDefaultN, 0);
+        fillInputs(host);
+        const Split split = openSplit(host, {{0, 0, host.n}});
         raceKernels(split, guests, bars);
         raceHostToHost(split, guests, bars);
         closeSplit(split);
+        closeHostArrays(host);
         raceSums(scale << 25, bars);
     }
-    raceLegs(bars);
-    std::printf("\nevery result checked; bars missed: %d\n", bars.missed);
+    blankLine();
+    say("every result checked; bars missed: %d", bars.missed);
     std::fflush(stdout);
     return bars.missed;
 }

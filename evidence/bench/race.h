@@ -2,35 +2,46 @@
 // helpers, so it is included after multi_gpu.cu.
 #pragma once
 
-using Methods = std::vector<Method>;
+#include <map>
+#include <set>
+
+struct Contender {
+    string name;
+    Task task;
+};
+using Contenders = std::vector<Contender>;
 using Results = std::map<string, double>;  // median ms, by name
 
 constexpr int kRounds = 21;
 
-// The methods take turns, starting one place later each round. A turn is one
+// The contenders take turns, starting one place later each round. A turn is one
 // untimed run, then `batch` runs between two events. The untimed run leaves the
-// cache as the method itself would, and lets the host get ahead of the card, so
-// that Python's launch overhead does not count against a peer.
-inline Results race(const string& title, const Shard& s, const Methods& methods,
-                    double bytes, int batch) {
+// cache as the contender itself would, and lets the host get ahead of the card,
+// so that Python's launch overhead does not count against a peer.
+inline Results race(const string& title, const Contenders& contenders,
+                    double bytesEach, int batch) {
     std::map<string, Times> times;
     for (size_t round = 0; round < kRounds; round++) {
-        for (size_t k = 0; k < methods.size(); k++) {
-            const Method& method = methods[(round + k) % methods.size()];
-            method.work(s);
-            const Timing turn = runOnAll({s}, [&](const Shard& on) {
+        for (size_t k = 0; k < contenders.size(); k++) {
+            const Contender& each = contenders[(round + k) % contenders.size()];
+            const Task& task = each.task;
+            const auto work = [&](size_t count) {
                 for (int run = 0; run < batch; run++) {
-                    method.work(on);
+                    task.queueWork(count);
                 }
-            });
-            times[method.name].push_back(slowest(turn)[0] / batch);
+            };
+            task.queueWork(task.count);
+            runOnAll({{task.lane, task.count, work}});
+            times[each.name].push_back(
+                msBetween(task.lane.start, task.lane.stop) / batch);
         }
     }
     Results results;
-    printHeading(title + format(", n %zu", s.count));
-    for (const Method& method : methods) {
-        printRow(method.name, times[method.name], bytes);
-        results[method.name] = median(times[method.name]);
+    const size_t n = contenders[0].task.count;
+    printHeading(title + format(", n %zu", n));
+    for (const Contender& each : contenders) {
+        printFigures(each.name, times[each.name], bytesEach * double(n));
+        results[each.name] = median(times[each.name]);
     }
     return results;
 }
@@ -44,18 +55,17 @@ inline double fastest(const Results& results, const std::set<string>& names) {
     return best;
 }
 
-struct Bars {
+struct SpeedBars {
     int missed = 0;
 
-    void judge(const char* what, double ratio, double low,
-               double high = HUGE_VAL) {
+    void judge(const char* what, double ratio, double least) {
         if (std::isnan(ratio)) {
-            notRun(string("bar: ") + what, "not installed");
+            printNotRun(string("bar: ") + what, "not installed");
             return;
         }
-        const bool met = ratio >= low && ratio <= high;
+        const bool met = ratio >= least;
         missed += int(!met);
-        std::printf("bar: %-41s%11.3f  against %.2f: %s\n", what, ratio, low,
-                    met ? "met" : "MISSED");
+        say("bar: %-41s%11.3f  against %.2f: %s", what, ratio, least,
+            met ? "met" : "MISSED");
     }
 };

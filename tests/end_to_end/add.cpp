@@ -20,6 +20,8 @@ void checkTables(const Transcript& t, double n) {
         checkRatio(t.numbers("tuned, " + how),
                    t.ms(how == "kernel only" ? "split, kernel only"
                                              : "split, with copies"));
+        const size_t row = t.find("tuned, " + how);
+        CHECK(t.find("  start to finish", row) == row + 1);
     }
 }
 
@@ -58,13 +60,13 @@ TEST(theDefaultRunOnTwoCards) {
         CHECK(t.prediction(k) == "held");
     }
     CHECK(t.prediction(5) == "pending");
-    CHECK(t.lines.size() <= 52);
+    CHECK(t.lines.size() <= 64 && t.warnings() == 0);
     CHECK(t.result() == "RESULT: PASS | add | split | 2 x Simulated T4 | n "
                         "16777827 | equal shares | peer no");
 }
 
 TEST(oneCardFallsBack) {
-    const Transcript t = pass("gpus=T4", "--n 10007");
+    const Transcript t = pass("like=colab", "--n 10007");
     checkTables(t, 10007);
     CHECK(t.says("path: fallback, one GPU is visible") && t.says("T4 x2"));
     CHECK(t.has("cudaDeviceCanAccessPeer\n  not run: one GPU\n"));
@@ -129,6 +131,7 @@ TEST(eightCards) {
     CHECK(t.find("  device 7 -> device 6: yes") ==
           t.find("  device 0 -> device 1") + 55);
     CHECK(t.says("path: split, 8 GPUs"));
+    CHECK(t.says("only this one pair was copied") && t.says("multi_gpu links"));
 }
 
 TEST(devicesInReverse) {
@@ -169,12 +172,12 @@ TEST(anEmptyShardIsAFallback) {
     CHECK(pass("", "reduce --n 1").says("the other shards are empty"));
 }
 
-TEST(blockingLaunchesMakeTheCardsTakeTurns) {
-    const Transcript t = pass("", "--n 1e6", kFast, "CUDA_LAUNCH_BLOCKING=1");
-    CHECK(t.has("\nCUDA_LAUNCH_BLOCKING=1\n"));
-    const size_t top = t.find("split, kernel only");
-    CHECK(t.ms("  start to finish", top) >
-          t.ms("  device 0", top) + t.ms("  device 1", top));
+TEST(kaggleHoldsPrediction3AndNot5) {
+    const Transcript t = pass("like=kaggle noise=0.02", "", kFast);
+    CHECK_NEAR(t.numbers("split, with copies").at(2), 1.03, 0.02);
+    CHECK(t.prediction(2) == "held" && t.prediction(3) == "held" &&
+          t.prediction(4) == "held" && t.prediction(5) == "did not hold");
+    CHECK(t.warnings() == 0 && t.says("together than alone"));
 }
 
 TEST(aRunIsRepeatable) {

@@ -1,5 +1,6 @@
 // What students type, and paste.
-#include "edit.h"
+#include "built.h"
+#include "source_text.h"
 #include "transcript.h"
 
 TEST(numbersAreTakenAsMeant) {
@@ -35,8 +36,11 @@ TEST(aBadValueIsNamedWithWhatIsAllowed) {
             {"0", "-5", "1.5", "1.000", "1,5", "0,500",
              "99999999999999999999999", "100000000001", "2^24", ""},
             "1 to 1e11");
-    refuses("--devices", {"0,7", "", "0,", "-1", "0;1", "0.5"},
-            "GPU numbers, 0 to 1");
+    refuses("--devices", {"", "0,", "-1", "0;1", "0.5", "99999999999"},
+            "GPU numbers");
+    const Transcript t = run("", "--devices 0,7");
+    CHECK(t.code == 2 &&
+          t.says("--devices is '0,7'. Give GPU numbers, 0 to 1"));
 }
 
 TEST(theLimitOnShardsIs64) {
@@ -51,8 +55,8 @@ TEST(theLimitOnShardsIs64) {
 }
 
 TEST(anUnknownWordGetsTheChoices) {
-    for (const char* word : {"--size 5", "swep", "Sweep", "-n 5", "--no-peer=1",
-                             "''", "$'\\xe2\\x80\\x93n\\nRESULT'"}) {
+    for (const char* word :
+         {"--size 5", "swep", "Sweep", "-n 5", "--no-peer=1", "''"}) {
         const Transcript t = run("", word);
         CHECK(t.code == 2 && t.says("sweep ownership devices") &&
               t.says("--weight W"));
@@ -60,6 +64,30 @@ TEST(anUnknownWordGetsTheChoices) {
     CHECK(run("", std::string(300, 'x')).code == 2);
     CHECK(run("", "add sweep").says("lesson twice"));
     CHECK(run("", "--n 5 --n=6").says("--n twice"));
+}
+
+TEST(aPastedCharacterIsNamed) {
+    const std::pair<const char*, const char*> pastes[] = {
+        {"\u2013n 5", "a typographic dash (U+2013)"},
+        {"--weight \u22120.5", "a typographic dash (U+2212)"},
+        {"--devices \u201c0,1\u201d", "a curly quote (U+201C)"},
+        {"--n\u00a05", "a special space (U+00A0)"},
+        {"\ufeffsweep", "not plain text (U+FEFF)"},
+        {"\U0001F600", "(U+1F600)"},
+        {"$'a\\nRESULT'", "(U+000A)"},
+        {"$'\\xe2'", "has a character"}};
+    for (const auto& [arguments, name] : pastes) {
+        const Transcript t = run("", arguments);
+        CHECK(t.code == 2 && t.says(name) && t.says("by hand"));
+    }
+}
+
+TEST(aTrailingCarriageReturnIsDropped) {
+    for (const char* arguments :
+         {"--n 9 $'reduce\\r'", "reduce --n $'9\\r'", "reduce --n 9 $'\\r'"}) {
+        CHECK(pass("", arguments)
+                  .says("| reduce | split | 2 x Simulated T4 | n 9 |"));
+    }
 }
 
 TEST(anUnusedFlagGetsANote) {
@@ -77,16 +105,16 @@ TEST(helpAndVersionNeedNoDriver) {
     CHECK(help.code == 0 && help.has("usage: multi_gpu") &&
           !help.has("RESULT"));
     const Outcome version = shell(program + " --version");
-    CHECK(version.code == 0 && version.text == "multi_gpu 1.0.0\n");
+    CHECK(version.code == 0 && version.text == "multi_gpu 1.1.0\n");
 }
 
 TEST(aPasteWithCrlfAndNoLastNewlineRunsTheSame) {
     std::string pasted;
-    for (const char c : readFile(kRoot + "/multi_gpu.cu")) {
+    for (const char c : lessonSource()) {
         pasted += c == '\n' ? "\r\n" : std::string(1, c);
     }
-    const Mutant mutant(pasted.substr(0, pasted.size() - 2), "-O0");
-    for (const char* arguments : {"--n 1001 --devices 1", "typo"}) {
+    const Built mutant(pasted.substr(0, pasted.size() - 2));
+    for (const char* arguments : {"reduce --n 1001", "typo"}) {
         const std::string want = run("", arguments).text,
                           got = run("", arguments, mutant.program).text;
         CHECK(got.substr(got.find('\n')) == want.substr(want.find('\n')));

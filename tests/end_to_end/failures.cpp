@@ -2,7 +2,7 @@
 #include <set>
 #include <sstream>
 
-#include "edit.h"
+#include "files.h"
 #include "transcript.h"
 
 namespace {
@@ -38,7 +38,7 @@ void failAt(const Site& site, long call, const std::string& arguments) {
             arguments, kFast);
     const std::string error = "cudaErrorUnknown (999)";
     if (t.code == 0) {
-        CHECK(t.has("not run: " + error) ||
+        CHECK(t.has("not run: " + error) || t.says("| peer failed") ||
               t.has("answered: " + error + ", a surprise"));
         return;
     }
@@ -48,7 +48,9 @@ void failAt(const Site& site, long call, const std::string& arguments) {
         site.name == "launch" || site.name == "cudaGetLastError";
     CHECK(result.find(launch ? ": launch " : ": " + site.name + " gave") !=
           std::string::npos);
-    CHECK(result.find(error + " on device ") != std::string::npos);
+    CHECK(result.find(error) != std::string::npos);
+    CHECK(site.name == "cudaSetDevice" ||
+          result.find(" on device ") != std::string::npos);
 #ifndef __clang__  // whose preprocessed output miscounts after a raw string
     // The check may trail the call a little.
     CHECK_NEAR(std::stod(result.substr(result.rfind(' '))), site.line, 2);
@@ -57,8 +59,8 @@ void failAt(const Site& site, long call, const std::string& arguments) {
 
 const bool kLessonsAdded = [] {
     for (const std::string lesson :
-         {"add", "streams", "sweep", "ownership", "devices", "reduce", "memory",
-          "unified"}) {
+         {"add", "streams", "sweep", "ownership", "links", "devices", "reduce",
+          "memory", "unified"}) {
         addCase(__FILE__, lesson, [lesson] {
             const std::string arguments = lesson + " --n 1001";
             const std::vector<Site> sites = traceSites(arguments);
@@ -75,7 +77,3 @@ const bool kLessonsAdded = [] {
 }();
 
 }  // namespace
-
-TEST(everyCallFailing) {
-    CHECK(run("fail=any:999", "").code == 3);
-}

@@ -1,7 +1,7 @@
 // tests/simulate, and the description of its machine.
 #include <fstream>
 
-#include "edit.h"
+#include "files.h"
 #include "transcript.h"
 
 TEST(aBadMachineIsRefused) {

@@ -1,5 +1,6 @@
 // The awkward machines that students meet.
-#include "edit.h"
+#include "built.h"
+#include "source_text.h"
 #include "transcript.h"
 
 namespace {
@@ -25,7 +26,46 @@ const Row kRows[] = {
      "",
      "",
      3,
-     {"no NVIDIA driver"}},
+     {"stub", "off LD_LIBRARY_PATH"}},
+    {"staleKernelModule",
+     "fail=cudaGetDeviceCount:803",
+     "",
+     "",
+     3,
+     {"different versions", "reboot"}},
+    {"compatLibrary",
+     "fail=cudaGetDeviceCount:804",
+     "",
+     "",
+     3,
+     {"compat folder off LD_LIBRARY_PATH"}},
+    {"noFabricManager",
+     "fail=cudaGetDeviceCount:802",
+     "",
+     "",
+     3,
+     {"nvidia-fabricmanager"}},
+    {"aSandbox", "fail=cudaGetDeviceCount:304", "", "", 3, {"--gpus all"}},
+    {"noManagedMemory",
+     "managed=none",
+     "",
+     "unified",
+     3,
+     {"cudaMallocManaged gave cudaErrorNotSupported", "Run the other lessons"}},
+    {"twoDomains",
+     "domain=0,26",
+     "",
+     "devices",
+     0,
+     {"device 0: Simulated T4 at 00:04,",
+      "device 1: Simulated T4 at 001a:00:04,"}},
+    {"noSecondCard",
+     "gpus=T4",
+     "",
+     "--devices 1,0",
+     2,
+     {"one GPU is visible", "try --devices 0,0"}},
+    {"aFullCard", "free=0", "", "memory", 3, {"No choice of n avoids this"}},
     {"oldDriver",
      "driver=11.4",
      "",
@@ -38,13 +78,13 @@ const Row kRows[] = {
      "",
      "",
      3,
-     {"launch addPlain", "-arch=sm_90."}},
+     {"launch gave", "-arch=sm_90."}},
     {"ptxTooNewForSecondCard",
      "gpus=T4,H100 driver=12.2",
      "",
      "reduce",
      3,
-     {"launch sumBlocks", "on device 1", "-arch=sm_90."}},
+     {"launch gave", "on device 1", "-arch=sm_90."}},
     {"oldCard",
      "gpus=P100",
      "",
@@ -87,7 +127,8 @@ const Row kRows[] = {
      "",
      "",
      3,
-     {"device 1 needs 32 MiB, and has 20 MiB free"}},
+     {"device 1 needs 32 MiB, and has 20 MiB free. No choice of n avoids this",
+      "--devices"}},
     {"pinnedLimit",
      "fail=cudaMallocHost:2",
      "",
@@ -151,7 +192,7 @@ const Row kRows[] = {
      0,
      {"access on not run: --no-peer", "| peer disabled"}},
     {"aFaultWhileRunning",
-     "fail=cudaEventSynchronize:719:2",
+     "fail=cudaStreamSynchronize:719:2",
      "",
      "",
      3,
@@ -164,7 +205,7 @@ const bool kRowsAdded = [] {
             const Transcript t =
                 run(row.machine, row.arguments + std::string(" --n 1001"),
                     kChecked, row.environment);
-            CHECK(t.code == row.code);
+            CHECK(t.code == row.code && !t.has("README"));
             for (const std::string& words : row.says) {
                 verify(t.says(words), "it says '" + words + "'", __FILE__,
                        __LINE__);
@@ -197,11 +238,11 @@ TEST(memoryIsCheckedBeforeItIsTaken) {
     CHECK(t.code == 3 && t.says("device 1 needs 97 MiB, and has 40 MiB free. "
                                 "Restart the notebook, or use a smaller --n"));
     for (const std::string lesson : {"add", "sweep", "ownership", "reduce",
-                                     "streams", "memory", "unified"}) {
+                                     "links", "streams", "memory", "unified"}) {
         const Transcript host = run(strict, lesson + " --n 1e11");
         CHECK(host.code == 3 && host.says("the host needs"));
-        const Transcript card = run("free=10,10" + strict, lesson + " --n 1e7");
-        CHECK(card.code == 3 && card.says("MiB, and has 10 MiB free"));
+        const Transcript card = run("free=35,35" + strict, lesson + " --n 2e7");
+        CHECK(card.code == 3 && card.says("MiB, and has 35 MiB free. Restart"));
     }
     CHECK(
         run("free=15000,100" + strict, "sweep").says("device 1 needs 193 MiB"));
@@ -215,13 +256,23 @@ TEST(aLimitOnTheHeapIsNoCrash) {
 }
 
 TEST(whatWasPrintedBeforeAKillIsKept) {
-    const Mutant mutant({"enablePeers", "cudaDeviceEnablePeerAccess(",
-                         "std::_Exit(9), cudaDeviceEnablePeerAccess("},
-                        "-O1");
+    const Built mutant(edited({{"access.error = cudaDeviceEnablePeerAccess(",
+                                "std::_Exit(9), cudaDeviceEnablePeerAccess("}}),
+                       "-O1");
     const Outcome killed =
         shell("SIM_MACHINE=peer=yes " + quoted(mutant.program) + " --n 9");
     context() = killed.text;
     const std::string last = "if it hangs or fails, use --no-peer)\n";
     CHECK(killed.code == 9 &&
           killed.text.substr(killed.text.size() - last.size()) == last);
+}
+
+TEST(aClosedOrFullOutputIsNoPass) {
+    for (const char* arguments : {"devices", "--help", "--version"}) {
+        for (const char* output : {" >/dev/full", " >&-"}) {
+            const Outcome lost =
+                shell(quoted(kChecked) + " " + arguments + output);
+            CHECK(lost.code == 3 && lost.has("the output cannot be written"));
+        }
+    }
 }

@@ -1,198 +1,153 @@
 // Bugs planted in a copy of the source. Each must be caught, for the right
-// reason. Those in kClassics are also the README's table of mistakes.
-#include "edit.h"
+// reason. The bugs of one batch are in different lessons, so they share a
+// build.
+#include "built.h"
+#include "source_text.h"
 #include "transcript.h"
 
 namespace {
 
 struct Bug {
-    const char* name;
     Edit edit;
+    const char* arguments;
     int code;
-    std::string prints;
-    std::string arguments = "--n 40001";
-    std::string flags = {};
+    const char* prints;
+    const char* machine = "peer=yes";
 };
 
-const Edit kBlockingCopy = {
-    "withCopies", "queueCopy(s.h_c, s.d_c, s);",
-    "cudaMemcpy(s.h_c, s.d_c, 4 * s.count, cudaMemcpyDefault);"};
-
-const Bug kClassics[] = {
-    {"wrongInputOffset",
-     {"openShard", "split.a + s.begin", "split.a"},
-     1,
-     "split, with copies: 8388608 wrong, first at index 8388608",
-     "--n 16777216",
-     "-O1"},
-    {"halfTwice",
-     {"createShards", "(n - begin + shardsLeft - 1) / shardsLeft", "n / 2"},
-     1,
-     "got never written"},
-    {"overlappingShards",
-     {"createShards", "begin += count;", "begin += count - 1;"},
-     1,
-     "shards overlap at indices"},
-    {"noSetDevice",
-     {"runOnAll", "CUDA_CHECK(cudaSetDevice(s.device));", ""},
-     3,
-     "launch addPlain gave cudaErrorInvalidResourceHandle"},
-    {"anotherDevicesStream",
-     {"runOnAll", "work(s);",
-      "{ Shard t = s; t.stream = shards[0].stream; work(t); }"},
-     3,
-     "launch addPlain gave cudaErrorInvalidResourceHandle"},
-    {"anotherDevicesEvent",
-     {"runOnAll", "s.stop", "shards[0].stop"},
-     3,
-     "cudaEventRecord gave cudaErrorInvalidResourceHandle"},
-    {"anotherDevicesPointer",
-     {"openShard", "CUDA_CHECK(cudaMalloc(&s.d_a, s.count * sizeof(float)));",
-      "if (s.begin > 0) s.d_a = split.shards[0].d_a + s.begin; else "
-      "cudaMalloc(&s.d_a, 4 * split.n);"},
-     3,
-     "cudaErrorIllegalAddress"},
-    {"noWaitBetweenStreams",
-     {"addOverlapped", "handOver(s.stream, s.side, s.handoff);", ""},
-     4,
-     "a wait is missing: nothing orders"},
-    {"noFinalWait",
-     {"addOverlapped", "handOver(s.side, s.stream, s.handoff);", ""},
-     4,
-     "a wait is missing: the host touched pinned memory"},
-    {"skippedUpload", {"addOverlapped", "upload(c);", ""}, 1, "nan, want 0"},
-    {"routeCopiesNothing",
-     {"showRoutes", "kRouteBytes, s.stream", "0, s.stream"},
-     1,
-     "access off: 8388608 wrong, first at index 0: got never written",
-     "--n 1001",
-     "-O1"},
+struct Batch {
+    const char* name;
+    std::vector<Bug> bugs;
+    const char* flags = "-O0";
 };
 
-const Bug kOthers[] = {
-    {"skippedKernel",
-     {"addOverlapped", "launchWide(c);", ""},
-     1,
-     "overlapped copies: 40001 wrong, first at index 0: got never written"},
-    {"unevenShares",
-     {"createShards", "(n - begin + shardsLeft - 1) / shardsLeft",
-      "shardsLeft > 1 ? 9 : n - begin"},
-     0,
-     "| uneven shares",
-     "reduce --n 1001"},
-    {"noWaitAtAll",
-     {"runOnAll", "CUDA_CHECK(cudaEventSynchronize(s.stop));", ""},
-     3,
-     "cudaEventElapsedTime gave cudaErrorNotReady"},
-    {"misalignedLoad",
-     {"addWide", "toBoundary < n ? toBoundary : n", "0"},
-     3,
-     "cudaErrorMisalignedAddress"},
-    {"offByOne", {"addPlain", "i < n", "i <= n"}, 4, "went out of bounds"},
-    {"leak",
-     {"replaceShards", "{s.d_a, s.d_b, s.d_c}", "{s.d_a, s.d_b}"},
-     4,
-     "a leak: device 0's memory",
-     "reduce --n 9"},
-    {"weightIgnored",
-     {"createShards", "weight &&", "false &&"},
-     1,
-     "gave shard 0 501 elements, not the 0 that weight 0 asks for",
-     "sweep --n 1001"},
-    {"ownershipDoesNotWait",
-     {"addAcross", "CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.stop));",
-      ""},
-     4,
-     "a wait is missing: nothing orders",
-     "ownership --n 1001"},
-    // One element in 300001 is within the tolerance: only the exact sum sees
-    // it.
-    {"reduceLosesItsTail",
-     {"sumBlocks", "first < n % 4", "false"},
-     1,
-     "FAIL | integers:",
-     "reduce --n 300001"},
-    {"histogramLacksABarrier",
-     {"histogram", "__syncthreads();", ""},
-     1,
-     "histogram alone: bin",
-     "streams --n 1001"},
-    {"secondStreamWaitsOnTheWrongEvent",
-     {"queuePlan", "handOver(s.stream, second, t.gate);",
-      "cudaEventRecord(t.gate, s.stream); cudaStreamWaitEvent(second, "
-      "s.start);"},
-     1,
-     "the wait was ignored",
-     "streams --n 1e6",
+const Batch kBatches[] = {
+    {"missingWaits",
+     {{{"handOver(s.stream, side.stream, side.handoff);", ""},
+       "--n 40001",
+       4,
+       "a wait is missing: nothing orders"},
+      {{"CUDA_CHECK(cudaStreamWaitEvent(reader.stream, owner.stop));", ""},
+       "ownership --n 1001",
+       4,
+       "a wait is missing: nothing orders"},
+      {{"CUDA_CHECK(cudaStreamSynchronize(lane.stream));", ""},
+       "unified --n 1001",
+       4,
+       "a wait is missing: the host touched managed memory"},
+      {{"__syncthreads();  // no counting", "//"},
+       "streams --n 1001",
+       4,
+       "race"},
+      {{"__syncthreads();  // the last step's", "//"},
+       "reduce --n 9001",
+       4,
+       "race"},
+      {{"__syncthreads();  // outside", "if (i < n) __syncthreads(); //"},
+       "memory --n 1001",
+       4,
+       "only part of a block reached the barrier"}}},
+    {"lastWaitAndTails",
+     {{{"handOver(side.stream, s.stream, side.handoff);", ""},
+       "--n 40001",
+       4,
+       "a wait is missing: the host touched pinned memory"},
+      // One element in so many is within the tolerance of the first sum.
+      {{"if (first < n % 4) {", "if (false) {"},
+       "reduce --n 300001",
+       1,
+       "FAIL | integers:"},
+      {{"atomicAdd(&counts->primes, 1U);", "counts->primes++;"},
+       "streams --n 1001",
+       4,
+       "race"},
+      {{"access.error = cudaDeviceEnablePeerAccess(way.peer, 0);", ""},
+       "links --n 1001",
+       3,
+       "peer access was not on"}}},
+    {"skippedWork",
+     {{{"CUDA_CHECK(cudaMemcpyAsync(s.d_b + done, host.b + onHost, bytes,",
+        "CUDA_CHECK(cudaMemcpyAsync(s.d_b + done, host.b + onHost, 0,"},
+       "--n 40001",
+       1,
+       "overlapped copies: 40001 wrong, first at index 0: got"},
+      {{"from.lane.device, bytes,", "from.lane.device, 0 * bytes,"},
+       "links --n 1001",
+       1,
+       "device 0 to 1: 1001 wrong, first at index 0: got never written"},
+      {{"atomicAdd(&mine[unsigned(x[i]) % kBins], 1U);",
+        "mine[unsigned(x[i]) % kBins]++;"},
+       "streams --n 1001",
+       4,
+       "race"},
+      {{"    CUDA_CHECK(cudaFree(part.d_sums));\n", ""},
+       "reduce --n 9",
+       4,
+       "a leak: device 0's memory"}}},
+    {"wrongPlaces",
+     {{{"toBoundary < n ? toBoundary : n", "0"},
+       "--n 40001",
+       3,
+       "cudaErrorMisalignedAddress"},
+      {{"atomicAdd(&counts->bins[threadIdx.x], mine[threadIdx.x]);",
+        "counts->bins[threadIdx.x] += mine[threadIdx.x];"},
+       "streams --n 40001",
+       4,
+       "race"},
+      {{"c[i] = tileA[threadIdx.x] + tileB[threadIdx.x];", ""},
+       "memory --n 1001",
+       1,
+       "tile, kernel only: 1001 wrong, first at index 0: got never written"}}},
+    // Chapter 1's check passes both of these, and the next row must not.
+    {"aKernelThatIgnoresB",
+     {{{"    if (i < n) {\n        c[i] = a[i] + b[i];",
+        "    if (i < n) {\n        c[i] = 3 * a[i];"},
+       "--n 40001",
+       1,
+       "FAIL | whole array, with copies: 40000 wrong"},
+      {{"handOver(first, second, tally.gate);",
+        "cudaEventRecord(tally.gate, first);"
+        "cudaStreamWaitEvent(second, tally.input.lane.start);"},
+       "streams --n 1e6",
+       1,
+       "the wait was ignored"}},
      "-O1"},
-    {"tileBarrierUnderAnIf",
-     {"addTiled", "__syncthreads();", "if (i < n) __syncthreads();"},
-     4,
-     "only part of a block reached the barrier",
-     "memory --n 1001"},
-    {"unifiedDoesNotWait",
-     {"showManaged", "CUDA_CHECK(cudaStreamSynchronize(s.stream));", ""},
-     4,
-     "rule M6: a wait is missing: the host touched managed memory",
-     "unified --n 1001"},
+    {"anOffsetThatIsWrongBy1024",
+     {{{"s.d_b, host.b + s.begin, bytes", "s.d_b, host.b, bytes"},
+       "--n 4096",
+       1,
+       "FAIL | split, with copies: 2048 wrong, first at index 2048"},
+      {{"prime = candidate % d != 0;", "prime = candidate % d != 1;"},
+       "streams --n 9",
+       1,
+       "primes alone: primes: got"}}},
+    {"offByOne",
+     {{{"    if (i < n) {\n        c[i] = a[i] + b[i];",
+        "    if (i <= n) {\n        c[i] = a[i] + b[i];"},
+       "--n 40001",
+       4,
+       "went out of bounds"}}},
 };
 
-void plant(const Bug& bug, const std::string& usualFlags) {
-    addCase(__FILE__, bug.name, [&bug, usualFlags] {
-        const Mutant mutant(bug.edit,
-                            bug.flags.empty() ? usualFlags : bug.flags);
-        const Transcript t = run("", bug.arguments, mutant.program);
-        CHECK(t.code == bug.code);
-        verify(t.result().find(bug.prints) != std::string::npos,
-               "it prints '" + bug.prints + "'", __FILE__, __LINE__);
-    });
-}
-
-bool readmeRowHas(const std::string& readme, const Edit& edit,
-                  const std::string& prints) {
-    const std::string change =
-        edit.after.empty() ? "delete `" + edit.before + "`"
-                           : "`" + edit.before + "` to `" + edit.after + "`";
-    const size_t at = readme.find("`" + edit.function + "`: " + change);
-    context() = edit.function + ": " + change + ", which prints " + prints;
-    return at != std::string::npos &&
-           readme.find(prints, at) < readme.find('\n', at);
-}
-
-}  // namespace
-
-// On links of 12.6 and 9 GB/s the split row stays inside prediction 3's band,
-// so only the host's clock can tell that the cards took turns.
-TEST(aBlockingCopyIsRightButTakesTurns) {
-    const Mutant mutant(kBlockingCopy, "-O2");
-    const Transcript t = pass("link=12.6,9", "", mutant.program);
-    const double ratio = t.numbers("split, with copies").at(2);
-    CHECK(ratio > 1 && ratio < 1.8);
-    CHECK(t.ms("  start to finish") >=
-          t.ms("  device 0") + t.ms("  device 1") - 0.01);
-    CHECK(t.prediction(2) == "held" && t.prediction(3) == "did not hold");
-}
-
-static const bool kBugsAdded = [] {
-    for (const Bug& bug : kClassics) {
-        plant(bug, SANITIZE " -O0");
-    }
-    for (const Bug& bug : kOthers) {
-        plant(bug, "-O0");  // which builds in half the time
+const bool kBatchesAdded = [] {
+    for (const Batch& batch : kBatches) {
+        addCase(__FILE__, batch.name, [&batch] {
+            std::string source = lessonSource();
+            for (const Bug& bug : batch.bugs) {
+                source = edited({bug.edit}, source);
+            }
+            const Built mutant(source, batch.flags);
+            for (const Bug& bug : batch.bugs) {
+                const Transcript t =
+                    run(bug.machine, bug.arguments, mutant.program);
+                CHECK(t.code == bug.code);
+                verify(t.result().find(bug.prints) != std::string::npos,
+                       std::string("it prints ") + bug.prints, __FILE__,
+                       __LINE__);
+            }
+        });
     }
     return true;
 }();
 
-TEST(theReadmeListsTheClassics) {
-    const std::string readme = readFile(kRoot + "/README.md");
-    for (const Bug& bug : kClassics) {
-        CHECK(readmeRowHas(readme, bug.edit, bug.prints));
-    }
-    CHECK(readmeRowHas(readme, kBlockingCopy, "did not hold"));
-}
-
-TEST(anEditThatNoLongerAppliesFails) {
-    CHECK(inChild([] { editedSource({"upload", "launchPlain", ""}); }).code ==
-          1);
-    CHECK(inChild([] { editedSource({"noSuchFunction", "n", ""}); }).code == 1);
-}
+}  // namespace

@@ -1,5 +1,6 @@
-// The six short lessons.
-#include "edit.h"
+// The short lessons, but for links.
+#include "built.h"
+#include "source_text.h"
 #include "transcript.h"
 
 namespace {
@@ -34,6 +35,14 @@ TEST(ownershipShowsThreeRefusalsAndTwoCrossings) {
     }
 }
 
+TEST(ownershipExpectsCuda13ToRunTheLaunch) {
+    const Transcript t =
+        pass("runtime=13.0 peer=yes", "ownership --n 5001", kCuda13);
+    CHECK(t.says("expected: CUDA 13 runs it on the stream's device; CUDA 12 "
+                 "gives error 400 answered: cudaSuccess (0) record"));
+    CHECK(!t.says("surprise"));
+}
+
 TEST(ownershipSaysWhatItCannotRun) {
     CHECK(pass("", "ownership --n 9").after(kReads) ==
           "not run: no peer access");
@@ -52,7 +61,7 @@ TEST(ownershipSaysWhatItCannotRun) {
 }
 
 TEST(ownershipReportsASurpriseAndPasses) {
-    const Transcript t = pass("fail=launch:1:3", "ownership --n 9");
+    const Transcript t = pass("fail=launch:1:11", "ownership --n 9");
     CHECK(t.lines[t.find("launch into") + 2] ==
           "  answered: cudaErrorInvalidValue (1), a surprise");
 }
@@ -62,8 +71,8 @@ TEST(devicesDescribesEachCard) {
 }
 
 TEST(devicesWithAPlantedBugFailsThatTest) {
-    const Mutant mutant(
-        {"freeBytes", "cudaSetDevice(device)", "cudaSetDevice(0)"}, "-O0");
+    const Built mutant(edited(
+        {{"selected = cudaSetDevice(device)", "selected = cudaSetDevice(0)"}}));
     CHECK(!describesUnlikeCards(pass(kUnlikeCards, "devices", mutant.program)));
 }
 
@@ -84,6 +93,14 @@ TEST(reduceSumsOverAnyShards) {
     }
 }
 
+TEST(reduceHasATailAtItsDefaultN) {
+    for (const char* machine : {"gpus=T4 free=0", "free=0"}) {
+        for (const double count : shardCounts(run(machine, "reduce"))) {
+            CHECK(std::fmod(count, 4) > 0);
+        }
+    }
+}
+
 TEST(streamsCountsForAnyN) {
     for (const std::string n : {"1", "65537"}) {
         const Transcript t = pass("", "streams --n " + n);
@@ -99,7 +116,7 @@ TEST(streamsCountsForAnyN) {
 
 TEST(streamsReportsOverlapAsMeasured) {
     // A slow card's kernels are mostly latency, which two streams can overlap.
-    const Transcript some = pass("speed=0.01", "streams --n 1000", kFast);
+    const Transcript some = pass("speed=0.01", "streams --n 1000");
     CHECK_NEAR(some.numbers("overlap on two streams:").at(0),
                some.ms("both, one stream") - some.ms("both, two streams"),
                0.002);
@@ -116,7 +133,7 @@ TEST(memoryShowsWhoHoldsTheHost) {
     CHECK(t.ms("pageable, with copies") > 1.5 * t.ms("pinned, with copies"));
     CHECK(t.ms("shared-memory tile, kernel only") ==
           t.ms("plain, kernel only"));
-    CHECK(t.says("buys nothing"));
+    CHECK(t.says("the tile made no clear difference"));
 }
 
 TEST(unifiedPrefetchesWithEitherToolkit) {
@@ -128,17 +145,14 @@ TEST(unifiedPrefetchesWithEitherToolkit) {
     }
 }
 
-TEST(unifiedOnCardsThatOfferLess) {
+TEST(unifiedOnCardsThatCannotPrefetch) {
     CHECK(pass("managed=basic", "unified --n 1000").after("prefetched") ==
           "not run: no concurrent managed access");
-    const Transcript t = run("managed=none", "unified --n 1000");
-    CHECK(t.code == 3 &&
-          t.says("cudaMallocManaged gave cudaErrorNotSupported"));
 }
 
 TEST(eachPassesOnOneCardWithCuda13) {
-    for (const std::string lesson :
-         {"ownership", "devices", "reduce", "streams", "memory", "unified"}) {
+    for (const std::string lesson : {"ownership", "links", "devices", "reduce",
+                                     "streams", "memory", "unified"}) {
         const Transcript t =
             pass("gpus=T4 runtime=13.0", lesson + " --n 257", kCuda13);
         CHECK(t.says("CUDA runtime 13.0, driver 13.0"));

@@ -12,7 +12,8 @@ double best(const Transcript& t, const std::string& how) {
 TEST(twinsMeetInTheMiddle) {
     const Transcript t = pass("", "sweep --n 20001");
     CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
-    CHECK(!t.says("the balance moved"));
+    CHECK(t.says("the balance did not move") && !t.says("the balance moved") &&
+          !t.says("too noisy") && !t.says("slow card"));
     const std::vector<double> row = t.numbers("  0.30");
     CHECK(row.at(0) == 6000 && row.at(2) == 14001 && row.at(1) < row.at(3));
     // The marks change sides at the crossing.
@@ -20,11 +21,13 @@ TEST(twinsMeetInTheMiddle) {
     CHECK(low.find('o') < low.find('x') && high.find('x') < high.find('o'));
     CHECK(t.after("  0.50").back() == '*');
     CHECK(t.result() ==
-          "RESULT: PASS | sweep | split | 2 x Simulated T4 | n 20001");
+          "RESULT: PASS | sweep | split | 2 x Simulated T4 | n 20001 | best "
+          "with copies 0.50 | best kernel only 0.50");
 }
 
 TEST(aSlowCardTakesLess) {
-    const Transcript t = pass("speed=1,0.5", "sweep --n 1e6", kFast);
+    const Transcript t =
+        pass("speed=1,0.5", "sweep --n 1e6", kFast);
     CHECK_NEAR(best(t, "kernel only"), 0.67, 0.0201);
     CHECK_NEAR(best(t, "with copies"), 0.5, 0.0201);
 }
@@ -33,7 +36,7 @@ TEST(aNarrowLinkTakesLess) {
     const Transcript t = pass("link=12,4", "sweep --n 400000", kFast);
     CHECK_NEAR(best(t, "with copies"), 0.75, 0.0201);
     CHECK(best(t, "kernel only") == 0.5);
-    CHECK(t.says("the balance moved"));
+    CHECK(t.says("the balance moved") && !t.says("The times meet"));
     const double even = t.ms("with copies, weight 0.50");
     const double first = std::round(best(t, "with copies") * 400000);
     checkSplitRows(t, "with copies, weight 0.50", {200000, 200000}, even);
@@ -47,16 +50,57 @@ TEST(aNarrowLinkTakesLess) {
 TEST(noiseDoesNotMoveTheBalance) {
     for (int seed = 1; seed <= 12; seed++) {
         const Transcript t = pass("noise=0.4 seed=" + std::to_string(seed),
-                                  "sweep --n 50000", kFast);
+                                  "sweep --n 20000", kFast);
         CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
         CHECK(t.numbers("kernel only, weight 0.50").at(3) > 10);
+        CHECK(t.says("too noisy to tell") && !t.says("did not move"));
     }
 }
 
-TEST(threeCardsMeetAtAThird) {
-    const Transcript t = pass("gpus=T4,T4,T4", "sweep --n 300000", kFast);
-    CHECK_NEAR(best(t, "kernel only"), 0.33, 0.0201);
-    CHECK(t.find("  0.20", t.find("  0.20") + 1) == t.find("  0.20") + 1);
+TEST(noiseHidesASlowCardAndItSaysSo) {
+    const Transcript t = pass("speed=1,0.8 noise=0.1", "sweep --n 1e5");
+    CHECK(t.lines[t.find("the balance", t.find("kernel only"))].find(
+              "too noisy to tell") != std::string::npos);
+    CHECK(t.says("their spreads are") && best(t, "kernel only") == 0.5);
+}
+
+TEST(aSharedLinkMovesTheBalanceOfTwinsAndItSaysWhy) {
+    const Transcript t = pass("link=0.1,0.1 host=0.1", "sweep --n 10000");
+    CHECK_NEAR(std::abs(best(t, "with copies") - 0.5), 0.1, 0.011);
+    CHECK(t.says("The times meet at 0.50, which is not the fastest weight. "
+                 "That can be when the cards share a link"));
+}
+
+TEST(itSearchesNearTheFastestAsWellAsTheCrossing) {
+    const Transcript t = pass("link=12.6,10 host=12.6", "sweep --n 2e5", kFast);
+    CHECK_NEAR(best(t, "with copies"), 0.64, 0.011);
+}
+
+TEST(moreCardsAreComparedWithTheirEqualShare) {
+    const std::pair<const char*, std::string> machines[] = {
+        {"gpus=T4,T4,T4", "0.33"},
+        {"gpus=T4,T4,T4,T4", "0.25"},
+        {"gpus=T4,T4,T4,T4,T4,T4,T4,T4", "0.125"}};
+    for (const auto& [machine, share] : machines) {
+        const Transcript t =
+            pass(machine + std::string(" host=1000"), "sweep --n 1e5", kFast);
+        CHECK(!t.says("the balance moved") && t.says("vs weight " + share));
+        CHECK(t.says("| best with copies " + share + " |"));
+        const size_t row = t.find("  0.20");
+        CHECK(t.lines[row].find("device 1  |") != std::string::npos &&
+              t.lines[row + 1].find("device 2  |") != std::string::npos);
+    }
+}
+
+TEST(aSlowCardThatIsNotFirstIsNamed) {
+    const std::string machine = "gpus=T4,T4,T4,T4 link=1.2,1.2,1.2,0.3";
+    CHECK(pass(machine, "sweep --n 20000")
+              .says("device 3 is the slow card, and a weight sets only the "
+                    "first card's share. Put it first: ./multi_gpu sweep "
+                    "--devices 3,1,2,0"));
+    const Transcript t =
+        pass(machine, "sweep --n 20000 --devices 3,1,2,0", kFast);
+    CHECK(best(t, "with copies") < 0.1 && !t.says("slow card"));
 }
 
 TEST(aRehearsalMeasuresNoBestWeight) {
@@ -66,5 +110,13 @@ TEST(aRehearsalMeasuresNoBestWeight) {
     CHECK(t.numbers("  0.70").at(0) == 716);
     checkSplitRows(t, "with copies, weight 0.50", {511, 512},
                    t.ms("with copies, weight 0.50"));
-    CHECK(t.says("RESULT: PASS | sweep | rehearsal |"));
+    CHECK(t.says("RESULT: PASS | sweep | rehearsal |") &&
+          t.says("| best with copies none | best kernel only none"));
+}
+
+TEST(aRehearsalTimesEachShardAlone) {
+    const Transcript t = pass("gpus=T4", "sweep --n 1e5", kFast);
+    CHECK(t.says("each shard was timed alone"));
+    CHECK(t.numbers("  0.30").at(1) == t.numbers("  0.70").at(3));
+    CHECK(t.numbers("  0.30").at(3) == t.numbers("  0.70").at(1));
 }

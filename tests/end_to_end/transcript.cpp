@@ -59,6 +59,18 @@ std::string Transcript::prediction(int number) const {
     return line.substr(line.rfind("  ") + 2);
 }
 
+std::string Transcript::bar(const std::string& label) const {
+    const std::string drawing =
+        lines[find(label + " |", find("Timeline"))].substr(10, 37);
+    return drawing.substr(0, drawing.find_last_not_of(' ') + 1);
+}
+
+long Transcript::warnings() const {
+    return std::count_if(lines.begin(), lines.end(), [](const auto& line) {
+        return line.rfind("warning: ", 0) == 0;
+    });
+}
+
 Transcript readTranscript(const Outcome& outcome) {
     Transcript t = {outcome, {}};
     context() += "\nexit " + std::to_string(t.code) + "\n" + t.text;
@@ -84,8 +96,8 @@ Transcript readTranscript(const Outcome& outcome) {
 Transcript run(const std::string& machine, const std::string& arguments,
                const std::string& program, const std::string& environment) {
     context() = "exec env -u CUDA_VISIBLE_DEVICES " + environment +
-                " SIM_MACHINE=" + quoted(machine) + " " + quoted(program) +
-                " " + arguments;
+                " SIM_MACHINE=" + quoted("strict=yes " + machine) + " " +
+                quoted(program) + " " + arguments;
     return readTranscript(shell(context()));
 }
 

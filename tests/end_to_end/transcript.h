@@ -21,6 +21,9 @@ struct Transcript : Outcome {
         return numbers(label, from).at(0);
     }
     std::string prediction(int number) const;
+    // A bar of the timeline, with the spaces before it but none after.
+    std::string bar(const std::string& label) const;
+    long warnings() const;
     const std::string& result() const { return lines.back(); }
 };
 
@@ -31,7 +34,7 @@ extern const std::string kRoot, kChecked, kCuda13, kFast;
 // and that all before it is ASCII within 80 columns.
 Transcript readTranscript(const Outcome& outcome);
 
-// `arguments` and `environment` are shell words.
+// On a strict machine. `arguments` and `environment` are shell words.
 Transcript run(const std::string& machine, const std::string& arguments,
                const std::string& program = kChecked,
                const std::string& environment = "");

@@ -2,10 +2,11 @@
 #pragma once
 
 // Before the macros below, which must not reach into these.
-#include <cub/block/block_reduce.cuh>
-
+#include <chrono>
 #include <cstdlib>
 #include <exception>
+#include <numeric>
+#include <optional>
 #include <random>
 
 #include "../support/check.h"
@@ -14,11 +15,28 @@ struct Exited {
     int code;
 };
 
+// The lesson names createShards twice. Its definition becomes createShards0,
+// and its one call goes to createShards1, so that a test can stand in for it.
+struct Shard;
+inline std::vector<Shard> createShards1(size_t n,
+                                        const std::vector<int>& devices,
+                                        std::optional<double> weight);
+#define JOINED(name, number) name##number
+#define NUMBERED(name, number) JOINED(name, number)
+#define createShards NUMBERED(createShards, __COUNTER__)
 #define main lessonMain
 #define exit(code) rethrow_exception(std::make_exception_ptr(Exited{code}))
 #include "../../multi_gpu.cu"
 #undef exit
 #undef main
+#undef createShards
+
+inline auto* createShards = createShards0;
+
+inline Shards createShards1(size_t n, const std::vector<int>& devices,
+                            std::optional<double> weight) {
+    return createShards(n, devices, weight);
+}
 
 // The exit code that `body` ends the run with, or -1 if it returns.
 inline int exitOf(const std::function<void()>& body) {
@@ -32,6 +50,24 @@ inline int exitOf(const std::function<void()>& body) {
 
 inline void silence() {
     CHECK(std::freopen("/dev/null", "w", stdout) != nullptr);
+}
+
+// What `body` prints, and then "exit" and what exitOf gives.
+inline Outcome printed(const std::function<void()>& body) {
+    Outcome outcome = inChild([&] { std::printf("exit %d", exitOf(body)); });
+    context() = outcome.text;
+    return outcome;
+}
+
+// One run, in which device k took ms[k].
+inline Timing timingOf(const Times& ms, double wall) {
+    Timing timing;
+    for (const double each : ms) {
+        timing.tasks.push_back({int(timing.tasks.size()), 1, {each}});
+    }
+    timing.wall = {wall};
+    timing.lag = {wall - msOf(timing)};
+    return timing;
 }
 
 // Seeded, so that a failure repeats.

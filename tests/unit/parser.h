@@ -3,19 +3,24 @@
 
 #include "lesson.h"
 
-// The job for these words on three GPUs, or nothing if they are refused.
-inline std::optional<Job> parse(std::vector<string> words) {
+// The options for these words on three GPUs, or nothing if they are refused.
+inline std::optional<Options> parse(std::vector<string> words) {
     std::vector<char*> argv = {nullptr};
     context().clear();
     for (string& word : words) {
         argv.push_back(word.data());
         context() += quoted(word) + " ";
     }
-    std::optional<Job> job;
-    const int code = exitOf(
-        [&] { job = makeJob(readWords(int(argv.size()), argv.data()), 3); });
-    CHECK(code == (job ? -1 : 2));
-    return job;
+    std::optional<Options> parsed;
+    const int code = exitOf([&] {
+        const Words sorted = readWords(int(argv.size()), argv.data());
+        const Lesson& lesson = *findLesson(sorted.lesson.value_or("add"));
+        Options options = readOptions(sorted, lesson);
+        options.devices = chooseDevices(options, lesson, {0, 1, 2});
+        parsed = options;
+    });
+    CHECK(code == (parsed ? -1 : 2));
+    return parsed;
 }
 
 // Reads [digits][.digits][e[sign]digits] by hand, to owe nothing to strtod.
@@ -84,10 +89,10 @@ TEST(everySpellingOfAValueIsTaken) {
         std::shuffle(words.begin(), words.end(), dice.engine);
         words.insert(words.begin() + long(dice.below(5)),
                      {"--weight", weights[dice.below(3)]});
-        const Job job = parse(words).value_or(Job{});
-        CHECK(job.n == n && job.weight == double(percent) / 100 &&
-              !job.peerAllowed);
-        CHECK(job.devices == std::vector<int>({2, int(device)}));
+        const Options parsed = parse(words).value_or(Options{});
+        CHECK(parsed.n == n && parsed.weight == double(percent) / 100 &&
+              parsed.peerPolicy == PeerPolicy::kNever);
+        CHECK(parsed.devices == std::vector<int>({2, int(device)}));
     }
 }
 
@@ -98,12 +103,13 @@ TEST(gibberishNeverGivesAWrongValue) {
     for (int trial = 0; trial < 20000; trial++) {
         const string typed = gibberish(dice);
         string text = typed;
-        if (const std::optional<Job> job = parse({"--n", typed})) {
+        if (const std::optional<Options> parsed = parse({"--n", typed})) {
             text.erase(
                 std::remove_if(text.begin(), text.end(),
                                [](char c) { return c == ',' || c == '_'; }),
                 text.end());
-            CHECK_NEAR(double(job->n), double(meant(text).value_or(-1)), 1e-6);
+            CHECK_NEAR(double(parsed->n), double(meant(text).value_or(-1)),
+                       1e-6);
             // A separator has three digits after it, and a point needs a power.
             const size_t separator = typed.find_last_of(",_");
             CHECK(separator == string::npos || separator + 4 == typed.size());
@@ -111,19 +117,19 @@ TEST(gibberishNeverGivesAWrongValue) {
                   typed.find_first_of("eE") != string::npos);
             counts++;
         }
-        if (const std::optional<Job> job = parse({"--weight", typed})) {
+        if (const std::optional<Options> parsed = parse({"--weight", typed})) {
             const bool percent = typed.back() == '%';
             text = typed.substr(0, typed.size() - size_t(percent));
             std::replace(text.begin(), text.end(), ',', '.');
-            CHECK_NEAR(job->weight.value_or(-2),
+            CHECK_NEAR(parsed->weight.value_or(-2),
                        double(meant(text).value_or(-1)) / (percent ? 100 : 1),
                        1e-15);
-            CHECK(job->weight >= 0 && job->weight <= 1);
+            CHECK(parsed->weight >= 0 && parsed->weight <= 1);
             weights++;
         }
-        if (const std::optional<Job> job = parse({"--devices", typed})) {
+        if (const std::optional<Options> parsed = parse({"--devices", typed})) {
             text = typed + ",";
-            for (const int device : job->devices) {
+            for (const int device : parsed->devices) {
                 CHECK(device < 3 &&
                       meant(text.substr(0, text.find(','))) == device);
                 text.erase(0, text.find(',') + 1);
@@ -135,7 +141,7 @@ TEST(gibberishNeverGivesAWrongValue) {
     CHECK(counts > 500 && weights > 500 && lists > 200);
 }
 
-TEST(anyListOfWordsGivesASoundJobOrExit2) {
+TEST(anyListOfWordsGivesSoundOptionsOrExit2) {
     silence();
     Dice dice(5);
     const string known[] = {
@@ -148,10 +154,10 @@ TEST(anyListOfWordsGivesASoundJobOrExit2) {
             word = dice.below(5) == 0 ? gibberish(dice)
                                       : known[dice.below(std::size(known))];
         }
-        if (const std::optional<Job> job = parse(words)) {
+        if (const std::optional<Options> parsed = parse(words)) {
             const auto flag = std::find(words.begin(), words.end(), "--n");
-            CHECK(job->n >= 1 && !job->devices.empty());
-            CHECK(flag == words.end() || flag[1] != "7" || job->n == 7);
+            CHECK(parsed->n >= 1 && !parsed->devices.empty());
+            CHECK(flag == words.end() || flag[1] != "7" || parsed->n == 7);
             accepted++;
         }
     }

@@ -45,18 +45,52 @@ TEST(theCoursesOwnFigures) {
 
 TEST(badRangesAreNamed) {
     const auto verdict = [](const Shards& shards) {
-        const Outcome outcome = inChild([&] {
-            std::printf("exit %d", exitOf([&] { checkRanges(shards, 10); }));
+        return printed([&] {
+            requireRanges({10, {0, 0}, std::nullopt}, shards);
+            printFirstGap(10, shards);
         });
-        context() = outcome.text;
-        return outcome;
     };
     CHECK(verdict({{0, 5, 5}, {0, 7, 0}, {0, 0, 5}}).text == "exit -1");
-    CHECK(verdict({{0, 0, 4}, {0, 6, 3}}).text ==
-          "gap at indices 4 to 5\ngap at indices 9 to 9\nexit -1");
+    CHECK(verdict({{0, 0, 4}, {0, 6, 3}}).has("gap at indices 4 to 5:"));
+    CHECK(verdict({{0, 4, 5}, {0, 0, 4}}).has("gap at indices 9 to 9:"));
     CHECK(verdict({{0, 0, 10}, {0, 2, 3}})
               .has("overlap at indices 2 to 4\nexit 1"));
     CHECK(verdict({{0, 0, 5}, {0, 5, 6}})
               .has("past the end, to index 10\nexit 1"));
     CHECK(verdict({{0, 0, 10}, {0, 10, size_t(-1)}}).has("past the end"));
+}
+
+TEST(aShareMayBeOffByRoundingAndNoMore) {
+    silence();
+    const auto allows = [](size_t n, std::optional<double> weight,
+                           size_t first) {
+        return exitOf([&] {
+                   requireShares({n, {0, 1}, weight},
+                                 {{0, 0, first}, {1, first, n - first}});
+               }) == -1;
+    };
+    CHECK(allows(100000, 0.5, 54096) && !allows(100000, 0.5, 54097));
+    CHECK(allows(1e8, 0.5, 50100000) && !allows(1e8, 0.5, 50100002));
+    CHECK(allows(8192, std::nullopt, 0) && !allows(8194, std::nullopt, 0));
+    CHECK(allows(1e6, std::nullopt, 9) && !allows(1e6, std::nullopt, 1e6));
+    CHECK(allows(1e6, 1.0, 1e6) && allows(1e6, 0.0, 0));
+}
+
+TEST(aRewriteThatMisbehavesIsNamed) {
+    const auto verdict = [](decltype(createShards) rewrite) {
+        createShards = rewrite;
+        return printed([] { planShards({9, {0, 1}, 0.5}); });
+    };
+    CHECK(verdict([](size_t, const std::vector<int>&, std::optional<double>) -> Shards {
+              throw std::runtime_error("oops");
+          }).has("FAIL | createShards threw an exception (oops)"));
+    CHECK(verdict([](size_t, const std::vector<int>&, std::optional<double>) -> Shards {
+              throw 1;
+          }).has("FAIL | createShards threw an exception, given n"));
+    CHECK(verdict([](size_t n, const std::vector<int>&, std::optional<double>) {
+              return equalShards(0, n, {1, 0});
+          }).has("FAIL | createShards must give each device one shard"));
+    CHECK(verdict([](size_t n, const std::vector<int>& devices, std::optional<double>) {
+              return equalShards(0, n, devices);
+          }).has("the weight was ignored"));
 }

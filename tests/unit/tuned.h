@@ -3,59 +3,85 @@
 
 #include "lesson.h"
 
+enum class Idea { kWide, kOverlapped, kZeroCopy };
+
 // Adds [begin, begin + count) as a shard by itself, and leaves all else alone.
-inline void checkShardAlone(Split& split, const Work& work, size_t begin,
+inline void checkShardAlone(const Split& whole, Idea idea, size_t begin,
                             size_t count) {
     context() = format("begin %zu, count %zu", begin, count);
     // The device's arrays are shifted too, so that both sides are misaligned.
-    Shard s = split.shards[0];
-    s.count = count;
-    for (float** array : {&s.h_a, &s.h_b, &s.h_c, &s.d_a, &s.d_b, &s.d_c}) {
-        *array += begin;
+    Shard s = whole.shards[0];
+    s = {s.device, begin,         count,         s.stream,     s.start,
+         s.stop,   s.d_a + begin, s.d_b + begin, s.d_c + begin};
+    const HostArrays& host = whole.host;
+    const Split split = {host, {s}};
+    const size_t end = std::min(host.n, begin + count + 40);
+    std::fill_n(host.c, end, kSentinel);
+    runOnAll(tasksFor(split, queuePoison));
+
+    const SideStream side = openSideStream(s.device);
+    if (idea == Idea::kWide) {
+        runOnAll(tasksFor(split, queueUpload));
+        runOnAll({wideTask(s)});
+        runOnAll(tasksFor(split, queueDownload));
+    } else {
+        runOnAll({idea == Idea::kOverlapped ? overlappedTask(s, host, side)
+                                            : zeroCopyTask(s, host)});
     }
-    const size_t end = std::min(split.n, begin + count + 40);
-    std::fill_n(split.c, end, kSentinel);
-    runOnAll({s}, [](const Shard& on) {
-        for (float* array : {on.d_a, on.d_b, on.d_c}) {
-            queueCopy(array, on.h_c, on);
-        }
-    });
-    runOnAll({s}, work);
+    closeSideStream(side);
+
     size_t wrong = 0;
     for (size_t i = 0; i < end; i++) {
-        wrong += size_t(
-            split.c[i] !=
-            (i >= begin && i < begin + count ? 3 * valueAt(i) : kSentinel));
+        const bool inside = i >= begin && i < begin + count;
+        wrong += host.c[i] != (inside ? valueOfA(i) + valueOfB(i) : kSentinel);
     }
     CHECK(wrong == 0);
 }
 
-inline void checkEveryAlignmentAndTail(const Work& work) {
-    Split split = openSplit(70000, {{1, 0, 70000}});
+inline void checkEveryAlignmentAndTail(Idea idea) {
+    const HostArrays host = openHostArrays(800000, 1);
+    fillInputs(host);
+    const Split whole = openSplit(host, {{1, 0, host.n}});
     Dice dice(2);
     for (size_t begin = 0; begin <= 32; begin++) {
         for (size_t count = 1; count <= 40; count++) {
-            checkShardAlone(split, work, begin, count);
+            checkShardAlone(whole, idea, begin, count);
         }
-        // Around the edges of a block and of a chunk, and anywhere at all.
-        for (const size_t edge : {size_t(1024), size_t(2048), size_t(16384),
-                                  3 + dice.below(69000)}) {
+        // Around the edges of a block, and anywhere at all.
+        for (const size_t edge : {size_t(2048), 3 + dice.below(20000)}) {
             for (size_t count = edge - 2; count < edge + 2; count++) {
-                checkShardAlone(split, work, begin, count);
+                checkShardAlone(whole, idea, begin, count);
             }
         }
     }
-    closeSplit(split);
+    checkShardAlone(whole, idea, 7, 799990);  // three chunks
+    closeSplit(whole);
+    closeHostArrays(host);
 }
 
 TEST(wide) {
-    checkEveryAlignmentAndTail(withCopies(launchWide));
+    checkEveryAlignmentAndTail(Idea::kWide);
 }
 
 TEST(overlapped) {
-    checkEveryAlignmentAndTail(addOverlapped);
+    checkEveryAlignmentAndTail(Idea::kOverlapped);
 }
 
 TEST(zeroCopy) {
-    checkEveryAlignmentAndTail(addZeroCopy);
+    checkEveryAlignmentAndTail(Idea::kZeroCopy);
+}
+
+TEST(chunksShrinkToAMiBAndCoverTheShard) {
+    Dice dice(7);
+    for (int trial = 0; trial < 2000; trial++) {
+        const size_t n = dice.count();
+        context() = format("n %zu", n);
+        size_t chunks = 0;
+        for (size_t left = n; left > 0; left -= nextChunk(left), chunks++) {
+            const size_t chunk = nextChunk(left);
+            CHECK(chunk <= left && (4 * chunk >= kMiB || chunk == n));
+            CHECK(chunk == left || (chunk % 1024 == 0 && chunk <= left / 2));
+        }
+        CHECK(chunks < 30);
+    }
 }

@@ -1,0 +1,129 @@
+// The README's classic mistakes, each planted in chapter 1 of a copy.
+#include "built.h"
+#include "source_text.h"
+#include "transcript.h"
+
+namespace {
+
+struct Classic {
+    const char* name;
+    const char* diff;
+    int code;
+    const char* prints;
+    const char* arguments = "";
+};
+
+const char* const kNoSetDevice =
+    "-        CUDA_CHECK(cudaSetDevice(s.device));  // before its work is "
+    "queued\n";
+
+const Classic kClassics[] = {
+    {"lostRemainder",
+     "-        shards[k].count = k < rem ? base + 1 : base;\n"
+     "+        shards[k].count = base;\n",
+     1, "got never written"},
+    {"twoFormulas",
+     "-    count[1] = n - count[0];  // by subtraction, so that no element is "
+     "lost\n"
+     "+    count[1] = static_cast<size_t>((1 - w) * n);\n",
+     1, "got never written", "--weight 0.5"},
+    {"noHostOffset",
+     "-    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a + s.begin, bytes,\n"
+     "+    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a, bytes,\n",
+     1, "wrong, first at index"},
+    {"deviceOffset",
+     "-    CUDA_CHECK(cudaMemcpyAsync(host.c + s.begin, s.d_c, bytes,\n"
+     "+    CUDA_CHECK(cudaMemcpyAsync(host.c + s.begin, s.d_c + s.begin, "
+     "bytes,\n",
+     3, "cudaErrorInvalidValue"},
+    {"noSetDevice", kNoSetDevice, 3, "cudaErrorInvalidResourceHandle"},
+    {"memoryOnTheWrongDevice",
+     "+    CUDA_CHECK(cudaSetDevice(0));\n"
+     "     CUDA_CHECK(cudaMalloc(&s.d_a, s.count * sizeof(float)));\n",
+     3, "cudaErrorIllegalAddress"},
+    {"eventsOfTwoDevices",
+     "-        CUDA_CHECK(cudaEventElapsedTime(&ms, s.start, s.stop));\n"
+     "+        CUDA_CHECK(cudaEventElapsedTime(&ms, shards[0].start, "
+     "s.stop));\n",
+     3, "cudaEventElapsedTime gave"},
+    {"noWait",
+     "-        CUDA_CHECK(cudaStreamSynchronize(s.stream));  // until its work "
+     "is done\n",
+     4, "a wait is missing"},
+};
+
+const char* const kBlockingCopy =
+    "-    CUDA_CHECK(cudaMemcpyAsync(host.c + s.begin, s.d_c, bytes,\n"
+    "-                               cudaMemcpyDeviceToHost, s.stream));\n"
+    "+    CUDA_CHECK(cudaMemcpy(host.c + s.begin, s.d_c, bytes,\n"
+    "+                          cudaMemcpyDeviceToHost));\n";
+
+std::string planted(const char* diff) {
+    const Edit edit = editOfDiff(diff);
+    CHECK(firstChapter(lessonSource()).find(edit.before) != std::string::npos);
+    return edited({edit});
+}
+
+const bool kClassicsAdded = [] {
+    for (const Classic& classic : kClassics) {
+        addCase(__FILE__, classic.name, [&classic] {
+            const Built mutant(planted(classic.diff));
+            // CUDA 13 forgives one of them: see the next test.
+            for (const std::string runtime : {"12.8", "13.0"}) {
+                if (runtime == "12.8" || classic.diff != kNoSetDevice) {
+                    const Transcript t =
+                        run("runtime=" + runtime,
+                            std::string("--n 40001 ") + classic.arguments,
+                            mutant.program);
+                    CHECK(t.code == classic.code);
+                    CHECK(t.result().find(classic.prints) != std::string::npos);
+                    CHECK(!t.has("check: all"));
+                }
+            }
+        });
+    }
+    return true;
+}();
+
+// The README's text from the end of this diff's heading to the next diff.
+std::string readmeEntry(const char* diff) {
+    const std::string readme = readFile(kRoot + "/README.md");
+    context() = diff;
+    const size_t at = readme.find(diff);
+    CHECK(at != std::string::npos);
+    const size_t heading = readme.rfind("\n@@ ", at);
+    return readme.substr(heading, at - heading);
+}
+
+}  // namespace
+
+TEST(cuda13RunsALaunchOnItsStreamsDevice) {
+    const Built small(smallProgram(planted(kNoSetDevice)));
+    const std::string program = quoted(small.program) + " 40001";
+    CHECK(shell("SIM_MACHINE='strict=yes runtime=13.0' " + program).code == 0);
+    CHECK(shell("SIM_MACHINE='strict=yes runtime=12.8' " + program).code == 3);
+}
+
+// On these links the split row stays inside prediction 3's band, so only the
+// host's clock can tell that the cards took turns.
+TEST(aBlockingCopyIsRightButTakesTurns) {
+    const Built mutant(planted(kBlockingCopy), "-O2");
+    const Transcript t = pass("link=12.6,9", "", mutant.program);
+    const double ratio = t.numbers("split, with copies").at(2);
+    CHECK(ratio > 1 && ratio < 1.8);
+    CHECK(t.says("warning: the devices took turns in 'split, with copies'"));
+    CHECK(t.warnings() == 1 && !t.says("together than alone"));
+    CHECK(t.prediction(2) == "held" && t.prediction(3) == "did not hold");
+    // A staircase: the second bar begins where the first ends.
+    const std::string first = t.bar("device 0"), second = t.bar("device 1");
+    CHECK_NEAR(double(second.find('u')), double(first.size()), 1);
+}
+
+TEST(theReadmeShowsEachOfThem) {
+    for (const Classic& classic : kClassics) {
+        const std::string entry = readmeEntry(classic.diff);
+        CHECK(entry.find(classic.prints) != std::string::npos);
+        CHECK(entry.find(classic.arguments) != std::string::npos);
+    }
+    CHECK(readmeEntry(kBlockingCopy).find("took turns") != std::string::npos);
+}

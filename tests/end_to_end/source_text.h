@@ -1,0 +1,31 @@
+// The text of multi_gpu.cu, its parts, and edits of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+std::string lessonSource();
+
+// From the top of the file to chapter 2.
+std::string firstChapter(const std::string& source);
+
+// The first chapter with a failure handler and a `main` that takes n and,
+// if it is given, a weight.
+std::string smallProgram(const std::string& source);
+
+struct Edit {
+    std::string before, after;
+};
+
+// The test fails unless each `before` matches in exactly one place.
+std::string edited(const std::vector<Edit>& edits,
+                   std::string source = lessonSource());
+
+// The edit that a diff describes, with its lines' indentation in the source.
+Edit editOfDiff(const std::string& diff);
+
+// The source with these lines between the `worked answer` markers.
+std::string withAnswer(const std::string& answer);
+
+// The definition of createShards in a source.
+std::string createShardsIn(const std::string& source);
