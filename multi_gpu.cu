@@ -1921,14 +1921,22 @@ Path pathOf(const Placement& placement) {
     return placement.working.size() > 1 ? Path::kSplit : Path::kFallback;
 }
 
+// The PCI address, which tells apart two cards of one model.
+string addressOf(int device) {
+    const cudaDeviceProp card = cardOf(device);
+    const string domain =
+        card.pciDomainID != 0 ? format("%04x:", card.pciDomainID) : "";
+    return domain + format("%02x:%02x", card.pciBusID, card.pciDeviceID);
+}
+
 string whyThatPath(const Options& options, const Placement& placement) {
     if (pathOf(placement) == Path::kRehearsal) {
         return "shards share a card, so ratios say nothing about scaling";
     }
     if (pathOf(placement) == Path::kSplit) {
-        // The tests can show one card as two devices, and they name it so.
-        const bool oneCard =
-            std::strstr(cardOf(placement.working[0]).name, "one card");
+        // A driver can show one card as several devices, at one address.
+        const bool oneCard = addressOf(placement.working[0]) ==
+                             addressOf(placement.working.back());
         return format(oneCard ? "%zu contexts on one card" : "%zu GPUs",
                       placement.working.size());
     }
@@ -3714,15 +3722,12 @@ void printHeader() {
     }
 }
 
-// The PCI address tells apart two cards of one model.
 void printCard(int device) {
     const cudaDeviceProp card = cardOf(device);
-    const string domain =
-        card.pciDomainID != 0 ? format("%04x:", card.pciDomainID) : "";
     const double gib = double(card.totalGlobalMem) / kMiB / 1024;
-    say("device %d: %s at %s%02x:%02x, compute %d.%d, %.0f GiB, peak %.0f GB/s",
-        device, card.name, domain.c_str(), card.pciBusID, card.pciDeviceID,
-        card.major, card.minor, gib, peakGBs(device));
+    say("device %d: %s at %s, compute %d.%d, %.0f GiB, peak %.0f GB/s", device,
+        card.name, addressOf(device).c_str(), card.major, card.minor, gib,
+        peakGBs(device));
 }
 
 void printResult(const Lesson& lesson, const Summary& summary) {
