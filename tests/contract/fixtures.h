@@ -6,9 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "../support/check.h"
-
-#define OK(call) CHECK((call) == cudaSuccess)
+#include "../support/on_gpu.h"
 
 constexpr int kCount = 256;
 constexpr size_t kBytes = kCount * sizeof(int);
@@ -23,19 +21,6 @@ __global__ void copyInts(int* to, const int* from) {
 
 __global__ void copyQuad(float4* to, const float4* from) {
     *to = *from;
-}
-
-// Describes the machine to the simulator. Real hardware ignores it.
-inline void simulate(const char* machine) {
-    setenv("SIM_MACHINE", machine, 1);
-}
-
-inline void needGpus(int wanted) {
-    int count = 0;
-    cudaGetDeviceCount(&count);
-    if (count < wanted) {
-        skip(wanted == 1 ? "no GPU" : "fewer than two GPUs");
-    }
 }
 
 // A stream, two events and some memory, all made on one device.

@@ -1,5 +1,7 @@
 // The rules of tests/contract.md, as tests. The same source builds with nvcc
-// against the real runtime, and with tests/simulator/nvcc against the simulator.
+// against the real runtime, and with tests/simulator/nvcc against the
+// simulator.
+#include "habits.h"
 #include "one_card.h"
 #include "two_cards.h"
 #ifdef SIMULATED_CUDA
@@ -7,9 +9,5 @@
 #endif
 
 int main(int argc, char** argv) {
-    simulate("");
-#ifdef SIMULATED_CUDA
-    unsetenv("CUDA_VISIBLE_DEVICES");
-#endif
-    return runCases(argc, argv);
+    return runCudaCases(argc, argv);
 }

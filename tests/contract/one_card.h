@@ -104,6 +104,8 @@ TEST(P2_P8_aDeviceIsNotItsOwnPeerButCopiesToItself) {
     OK(cudaDeviceCanAccessPeer(&can, 0, 0));
     CHECK(can == 0 &&
           cudaDeviceCanAccessPeer(&can, 0, 99) == cudaErrorInvalidDevice);
+    CHECK(cudaDeviceEnablePeerAccess(0, 0) == cudaErrorPeerAccessUnsupported);
+    CHECK(cudaDeviceDisablePeerAccess(0) == cudaErrorPeerAccessNotEnabled);
     fill<<<1, kCount, 0, second.stream>>>(first.d, 6);
     OK(cudaMemcpyPeerAsync(second.d, 0, first.d, 0, kBytes, second.stream));
     CHECK(second.deviceHolds(6));
@@ -129,6 +131,15 @@ TEST(E2_E3_anIllegalAddressShowsAtTheWaitAndSticks) {
     CHECK(cudaMalloc(&more, 4) == cudaErrorIllegalAddress);
 }
 
+TEST(E3_aResetDoesNotCureAFault) {
+    needGpus(1);
+    fill<<<1, 1>>>(reinterpret_cast<int*>(4096), 1);
+    CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+    OK(cudaDeviceReset());
+    int* more = nullptr;
+    CHECK(cudaMalloc(&more, 4) == cudaErrorDevicesUnavailable);
+}
+
 TEST(E3_M1_aFloat4MustBeAligned) {
     const Kit k;
     auto* to = reinterpret_cast<float4*>(k.d);
@@ -151,6 +162,7 @@ TEST(M1_M2_M3_M4_allocatingAndFreeing) {
     OK(cudaMalloc(&memory, 0));
     CHECK(memory == nullptr);
     OK(cudaFree(nullptr));
+    OK(cudaFreeHost(nullptr));
     OK(cudaMalloc(&memory, 8));
     CHECK(uintptr_t(memory) % 256 == 0);
     CHECK(cudaFree(memory + 1) == cudaErrorInvalidValue);
@@ -176,7 +188,8 @@ TEST(D3_E7_theVisibleListEndsAtItsFirstBadEntry) {
     for (const char* list : {"", "99", "-1", "99,0", "abc"}) {
         CHECK(answer(list) == "100 -1");
     }
-    CHECK(answer("0,99") == "0 1");
+    const std::string first = answer("0,99");
+    CHECK(first == answer("0") && first.rfind("0 ", 0) == 0);
     CHECK(answer("0,0") == "101 -1");
 }
 

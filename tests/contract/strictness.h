@@ -8,14 +8,6 @@
 #include "fixtures.h"
 #include "two_cards.h"
 
-inline bool stops(const std::string& words,
-                  const std::function<void()>& mistake) {
-    const Outcome outcome = inChild(mistake);
-    context() = outcome.text;
-    return outcome.code == 4 &&
-           outcome.has("RESULT: FAIL | simulator: rule " + words);
-}
-
 TEST(workIsDeferredAndFreshMemoryIsJunk) {
     const Kit k;
     OK(cudaMemcpy(k.h, k.d_bulk, kBytes, cudaMemcpyDeviceToHost));

@@ -8,7 +8,8 @@ TEST(aBadMachineIsRefused) {
     for (const std::string word :
          {"colour=red", "gpus=T5", "gpus", "speed=0", "link=fast", "peer=0-2",
           "peer=maybe", "busy=9", "driver=13", "runtime=11.8", "noise=2",
-          "peer_copy=odd", "fail=launch", "fail=malloc:2"}) {
+          "peer_copy=odd", "fail=launch", "fail=malloc:2", "like=laptop",
+          "strict=1", "domain=-1", "peer_speed=9", "races=no"}) {
         const Transcript t = run(word, "devices", kFast);
         CHECK(t.code == 2 && t.says("SIM_MACHINE has '" + word));
     }
@@ -41,4 +42,67 @@ TEST(itRebuildsWhenTheSourceChangesAndOnlyThen) {
     write("broken");
     const Outcome broken = simulate("");
     CHECK(broken.code != 0 && broken.code != 5 && broken.has("a copy.cu:7"));
+}
+
+namespace {
+
+// A folder for a student's own files.
+struct Homework : Scratch {
+    void write(const std::string& name, const std::string& text) const {
+        std::ofstream(path + "/" + name) << text;
+    }
+
+    Outcome simulate(const std::string& environment = "") const {
+        const Outcome outcome =
+            shell("cd " + quoted(path) + "; " + environment +
+                  " SIM_SOURCE=mine.cu " + quoted(kRoot + "/tests/simulate"));
+        context() = outcome.text;
+        return outcome;
+    }
+};
+
+}  // namespace
+
+TEST(anEditToAHeaderRebuilds) {
+    const Homework folder;
+    CHECK(shell("mkdir " + quoted(folder.path + "/on path")).code == 0);
+    folder.write("mine.cu", "#include \"beside.cuh\"\n#include <far.h>\nint "
+                            "main() { return kTens + kOnes; } // " +
+                                folder.path);
+    const auto result = [&](const char* name, const std::string& text) {
+        folder.write(name, text);
+        return folder.simulate("CPATH='on path'").code;
+    };
+    folder.write("on path/far.h", "const int kOnes = 1;");
+    CHECK(result("beside.cuh", "const int kTens = 10;") == 11);
+    CHECK(result("beside.cuh", "const int kTens = 20;") == 21);
+    CHECK(result("on path/far.h", "const int kOnes = 2;") == 22);
+}
+
+TEST(whatIsNotSimulatedGetsOneLine) {
+    const Homework folder;
+    const std::pair<std::string, std::string> cases[] = {
+        {"#include <cooperative_groups.h>", "<cooperative_groups.h>"},
+        {"#include <thrust/device_vector.h>", "<thrust/device_vector.h>"},
+        {"void f() { cudaGraph_t g; cudaGraphCreate(&g, 0); }", "cudaGraph_t"},
+        {"__global__ void k(float* x) { *x = tex2D<float>(0, 1, 2); }",
+         "tex2D"},
+        {"int f(cudaDeviceProp p) { return p.maxSurface1D; }",
+         "cudaDeviceProp::maxSurface1D"},
+        {"__device__ void f() { asm(\"exit;\"); }", "inline PTX"},
+        {"__global__ void k() { k<<<1, 1>>>(); }",
+         "a launch from device code"}};
+    for (const auto& [line, name] : cases) {
+        folder.write("mine.cu",
+                     "#include <cstdio>\n" + line + "\nint main() {}\n");
+        const Outcome outcome = folder.simulate();
+        const std::string said =
+            outcome.text.substr(outcome.text.find('\n') + 1);
+        CHECK(outcome.code != 0 && said.find('\n') + 1 == said.size());
+        CHECK(said.rfind("simulator: mine.cu:2: " + name + " is not simulated",
+                         0) == 0);
+    }
+    folder.write("mine.cu", "#include \"forgotten.h\"\n");
+    CHECK(folder.simulate().has("forgotten.h") &&
+          context().find("not simulated") == std::string::npos);
 }

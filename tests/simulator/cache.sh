@@ -8,6 +8,13 @@ runtime_version() {
     [[ " ${SIM_MACHINE:-} " == *" runtime=13.0 "* ]] && echo 13000 || echo 12080
 }
 
+# What nvcc would define. The one pass here serves both host and device.
+version=$(runtime_version)
+# shellcheck disable=SC2034 # the two scripts use it
+cuda_flags=(-I "$sim/include" -fopenmp -DCUDART_VERSION="$version" -D__CUDACC__ -D__NVCC__
+    -D__CUDACC_VER_MAJOR__=$((version / 1000)) -D__CUDACC_VER_MINOR__=$((version % 1000 / 10))
+    -D__CUDA_ARCH__=750)
+
 # Prints the path for a build of this kind, from standard input and the simulator.
 cache_path() {
     local folder=${SIM_CACHE:-$sim/../../.build/sim} hash

@@ -1,15 +1,18 @@
-// tests/simulator/nvcc turns the launch syntax into
-//     sim::Kernel<name>{} << sim::Launch(grid, block, shared,
-//     stream)(arguments)
-// and this header gives that its meaning.
+// The meaning of a launch. As with nvcc, a kernel becomes a host function that
+// queues its own body, so overloads, templates and default arguments just work:
+//
+//     __global__ void k(int* x) { BODY }
+//         void k(int* x) { sim::launch("k", [=]() mutable { BODY }); }
+//     k<<<grid, block>>>(x)
+//         (sim::configure(file, line, grid, block), k(x))
 #pragma once
 
-#include <cstddef>
-#include <memory>
-#include <string>
-#include <tuple>
+#include <stddef.h>
 
-#include "sim_device.h"
+#include <type_traits>
+
+#include "device_functions.h"
+#include "device_launch_parameters.h"
 
 struct CUstream_st;
 
@@ -18,66 +21,53 @@ namespace sim {
 // The threads of the running block that have not begun.
 extern __thread const uint3 *nextThread, *lastThread;
 
-// A kernel with its arguments bound. `run` takes those threads in turn.
-struct Body {
-    void (*kernel)();
-    std::string arguments;  // their bytes, to tell one launch from another
-    std::shared_ptr<void> closure;
-    void (*run)(void* closure, bool watched);
-};
+// Takes those threads in turn.
+using ThreadLoop = void (*)(const void* arguments, bool watched);
 
-struct Launch {
-    Launch(dim3 blocks, dim3 threads, size_t shared = 0,
-           CUstream_st* on = nullptr, int at = __builtin_LINE())
-        : grid(blocks),
-          block(threads),
-          sharedBytes(shared),
-          stream(on),
-          line(at) {}
+// The translator puts this before each runtime call, to name it in reports.
+void callFrom(const char* file, int line);
 
-    template <class... Arguments>
-    std::pair<Launch, std::tuple<Arguments...>> operator()(
-        Arguments... values) const {
-        return {*this, {values...}};
+void configure(const char* file, int line, dim3 grid, dim3 block,
+               size_t sharedBytes = 0, CUstream_st* stream = nullptr);
+void queueKernel(const char* name, ThreadLoop loop, const void* arguments,
+                 size_t bytes);
+
+// A body is always inlined, and is instrumented only if its caller is.
+template <class Body, class Copy>
+[[gnu::noinline]] void runWatched(Copy given) {
+    Copy mine = given;  // a local can live in registers, where nothing watches it
+    reinterpret_cast<Body&>(mine)();
+}
+
+// Each thread has its own arguments, copied bit by bit as a launch copies them.
+template <class Body>
+SIM_UNWATCHED void threadLoop(const void* arguments, bool watched) {
+    struct alignas(Body) Bits {
+        char bytes[sizeof(Body)];
+    };
+    using Copy =
+        std::conditional_t<std::is_trivially_copyable_v<Body>, Body, Bits>;
+    const Copy given = *static_cast<const Copy*>(arguments);
+    while (watched && nextThread != lastThread) {
+        threadIdx = *nextThread++;
+        runWatched<Body>(given);
     }
-
-    dim3 grid, block;
-    size_t sharedBytes;
-    CUstream_st* stream;
-    int line;
-};
-
-void launch(const Launch& shape, const Body& body);
-
-template <auto kFunction, class Type = decltype(kFunction)>
-struct Kernel;
-
-template <auto kFunction, class... Parameters>
-struct Kernel<kFunction, void (*)(Parameters...)> {
-    static Body bind(Parameters... values) {
-        std::string bytes;
-        (bytes.append(reinterpret_cast<const char*>(&values), sizeof values),
-         ...);
-        // Called through a pointer, a kernel keeps its instrumentation. Called
-        // by name, it is inlined here, and loses it.
-        auto loop = [=](bool watched) SIM_UNWATCHED {
-            const volatile auto pointer = kFunction;
-            while (nextThread != lastThread) {
-                threadIdx = *nextThread++;
-                watched ? pointer(values...) : kFunction(values...);
-            }
-        };
-        using Loop = decltype(loop);
-        return {reinterpret_cast<void (*)()>(kFunction), bytes,
-                std::make_shared<Loop>(loop),
-                [](void* closure, bool watched)
-                    SIM_UNWATCHED { (*static_cast<Loop*>(closure))(watched); }};
+    while (nextThread != lastThread) {
+        threadIdx = *nextThread++;
+        Copy mine = given;
+        reinterpret_cast<Body&>(mine)();
     }
+}
 
-    template <class Arguments>
-    void operator<<(const std::pair<Launch, Arguments>& call) const {
-        launch(call.first, std::apply(bind, call.second));
+template <class Body>
+void launch(const char* name, Body body) {
+#if __has_builtin(__builtin_clear_padding)
+    // So that the bytes of two like launches are equal.
+    if constexpr (std::is_trivially_copyable_v<Body>) {
+        __builtin_clear_padding(&body);
     }
-};
+#endif
+    queueKernel(name, threadLoop<Body>, &body, sizeof body);
+}
 
 }  // namespace sim

@@ -1,0 +1,193 @@
+#include "access.h"
+
+#include <cstring>
+
+#include "../runtime/runtime.h"
+#include "../runtime/variables.h"
+#include "races.h"
+
+// The linker defines these.
+extern "C" char __data_start[], _end[];
+
+namespace sim {
+
+uintptr_t handedGlobal = 0;
+
+namespace {
+
+struct Watch {
+    const std::string* kernel;
+    int device;
+    std::vector<Allocation*> admitted;
+};
+Watch* watch = nullptr;
+
+void reportFault(const Allocation* a, const Access& access, bool aligned) {
+    const std::string& kernel = *watch->kernel;
+    const std::string where = ", at " + sourceOf(access.code);
+    if (a == nullptr || !reachable(*a, watch->device)) {
+        const std::string what = a != nullptr ? a->describe()
+                                 : access.at < (1 << 20)
+                                     ? "a null pointer"
+                                     : "ordinary host memory";
+        explainRule("O6", kernel + " was handed " + what + where);
+        raiseSticky(cudaErrorIllegalAddress);
+    } else if (!aligned) {
+        explainRule(
+            "M1", kernel +
+                      text(" made a misaligned %zu-byte access", access.bytes) +
+                      where);
+        raiseSticky(cudaErrorMisalignedAddress);
+    } else if (a->freed) {
+        stop("M3", kernel + " touched freed " + a->describe() + where);
+    } else {
+        stop("M3", kernel +
+                       text(" went out of bounds, to byte %ld of ",
+                            long(access.at - a->begin)) +
+                       a->describe() + where);
+    }
+}
+
+// The allocation that an access really uses. After a fault it does not return.
+Allocation& admit(Allocation* a, Access& access, size_t alignment) {
+    if (a != nullptr && a->space == Space::kSymbol) {
+        Allocation& copy = copyOn(*a, watch->device);
+        access.at += copy.begin - a->begin;
+        a = &copy;
+    }
+    const bool aligned = (access.at & (alignment - 1)) == 0;
+    if (a == nullptr || !aligned || !a->holds(access.at, access.bytes) ||
+        !(a->admitted || reachable(*a, watch->device))) {
+        reportFault(a, access, aligned);
+        abandonGrid();
+        __builtin_unreachable();
+    }
+    if (!a->admitted) {
+        a->admitted = true;
+        watch->admitted.push_back(a);
+    }
+    return *a;
+}
+
+// Threads run one at a time, so one that waits for a later one would never end.
+// It shows as millions of reads of one unchanged value, and of nothing else.
+void checkForSpin(const Access& access) {
+    static size_t lastThread = 0, lastTraffic = 0, lastValue = 0;
+    static uintptr_t lastAt = 0;
+    size_t traffic = 0, value = 0;
+    for (const Allocation* a : watch->admitted) {
+        for (const Trail& trail : a->trails) {
+            traffic += trail.traffic;
+        }
+    }
+    std::memcpy(&value, reinterpret_cast<void*>(access.at),
+                std::min(access.bytes, sizeof value));
+    const size_t thread = (size_t(blockIdx.y) << 42) +
+                          (size_t(blockIdx.x) << 10) + threadNumber();
+    if (access.at == lastAt && thread == lastThread && value == lastValue &&
+        traffic - lastTraffic == Trail::kRepeatsToPause * access.bytes) {
+        refuse(sourceOf(access.code) +
+               ": a thread that waits in a loop for another is not simulated");
+    }
+    lastAt = access.at;
+    lastThread = thread;
+    lastValue = value;
+    lastTraffic = traffic;
+}
+
+void record(Allocation& a, const Access& access) {
+    Trail& trail = a.trails[access.touch];
+    if (!trail.extend(access.at, access.bytes) &&
+        !trail.jump(access.at, access.bytes)) {
+        checkForSpin(access);
+        trail.resume(access.bytes);
+    }
+    a.sampled += seekingRaces && access.touch == kRead ? access.bytes : 0;
+}
+
+uintptr_t findHandedGlobal(const std::string& arguments) {
+    for (size_t k = 0; k + sizeof(uintptr_t) <= arguments.size();
+         k += sizeof(uintptr_t)) {
+        uintptr_t address = 0;
+        std::memcpy(&address, &arguments[k], sizeof address);
+        if (address >= uintptr_t(__data_start) && address < uintptr_t(_end)) {
+            return address;
+        }
+    }
+    return 0;
+}
+
+// Unreported stores are found only where races were sought. The time that they
+// take is scaled up from there.
+void takeFootprints(Allocation& a, std::vector<Footprint>& footprints) {
+    const double unsampled = double(a.trails[kRead].traffic - a.sampled);
+    const double guessed =
+        a.unreported == 0
+            ? 0
+            : unsampled * double(a.unreported) / double(a.sampled);
+    for (const Touch touch : {kRead, kWrite, kAtomic}) {
+        const auto traffic = double(a.trails[touch].traffic);
+        ByteSet bytes = a.trails[touch].take();
+        if (traffic > 0 && a.space != Space::kShared) {
+            footprints.push_back({&a, touch, std::move(bytes),
+                                  traffic + (touch == kWrite ? guessed : 0)});
+        }
+    }
+    a.admitted = false;
+    a.sampled = a.unreported = 0;
+}
+
+}  // namespace
+
+bool reachable(const Allocation& a, int device) {
+    return a.space != Space::kDevice || a.device == device ||
+           peerEnabled(device, a.device);
+}
+
+std::vector<Footprint> watchGrid(const std::string& kernel, int device,
+                                 const Launch& launch) {
+    Watch current = {&kernel, device, {}};
+    watch = &current;
+    handedGlobal = findHandedGlobal(launch.arguments);
+    beginRaceCheck(kernel, launch);
+    runGrid(launch, Mode::kWatching);
+    endRaceCheck();
+    watch = nullptr;
+    std::vector<Footprint> footprints;
+    for (Allocation* a : current.admitted) {
+        takeFootprints(*a, footprints);
+    }
+    return footprints;
+}
+
+void checkKernelAccess(Allocation* a, const Access& asked, size_t alignment) {
+    const AsHost unwatched;
+    Access access = asked;
+    Allocation& used = admit(a, access, alignment);
+    record(used, access);
+    if (seekingRaces) {
+        noteAccess(used, access);
+    }
+}
+
+void checkAtomic(const Access& asked, Atomic kind) {
+    const AsHost unwatched;
+    Access access = asked;
+    Allocation* a = allocationAt(access.at);
+    if (a == nullptr && access.at != handedGlobal &&
+        isThreadMemory(access.at)) {
+        return;
+    }
+    Allocation& used = admit(a, access, access.bytes);
+    record(used, access);
+    if (seekingRaces) {
+        noteAtomicAccess(used, access, kind);
+    }
+}
+
+void noteUnreportedStore(Allocation& a, const Access& access) {
+    a.trails[kWrite].add(access.at, access.bytes);
+    a.unreported += access.bytes;
+}
+
+}  // namespace sim

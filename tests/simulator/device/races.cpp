@@ -1,0 +1,283 @@
+// Threads run in turns: from their start or a meeting, to the next or their
+// end. A turn's accesses are judged when it ends, by the values that it left.
+// That shows a store which changed nothing, as when many threads set one flag.
+// It also shows the store of `x[i] += 1`, which g++ reports as a load alone.
+#include "races.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <unordered_map>
+
+#include "../runtime/machine.h"
+
+namespace sim {
+
+bool seekingRaces = false;
+
+namespace {
+
+// The allowances, in accesses: for all of a kernel's launches, for one launch,
+// and for each launch once the first has gone.
+constexpr long kPerKernel = 4'000'000, kPerLaunch = 2'000'000, kLeast = 4'000;
+constexpr size_t kFirstBlocks = 64;  // of a large grid, with its last
+constexpr size_t kCellsPerPage = 16, kMostPages = 40'000,
+                 kLongestTurn = 1 << 16;
+
+struct Visit {
+    uintptr_t code;
+    uint32_t turn;  // 0 if there has been none
+    uint32_t block;
+    uint16_t thread;
+    bool matters;  // whether a plain read could tell that it happened
+};
+
+// The history of an aligned word, or of a byte that is used by itself.
+struct Cell {
+    Visit read, write, atomic;
+    uint32_t storedIn;  // the last turn with a store that the compiler reported
+};
+
+struct Page {
+    Cell cells[kCellsPerPage];
+};
+
+struct Step {
+    Cell* cell;
+    Allocation* allocation;
+    Access access;
+    uint32_t before;
+};
+
+struct Search {
+    std::string kernel;
+    long* credit = nullptr;
+    long left = 0;
+    std::unordered_map<uintptr_t, Page> pages;
+    std::vector<Step> steps;  // of this turn
+    uint32_t turn = 1, block = 0;
+    uint16_t thread = 0;
+    // The first turns after: a barrier, a handover, and each thread's last
+    // meeting with its warp.
+    uint32_t barrier = 0, handover = 0, meetings[1024] = {};
+    bool fenced = false;
+};
+
+Search& search() {
+    static Search& theSearch = *new Search;
+    return theSearch;
+}
+
+bool unordered(const Search& s, const Visit& earlier, const Allocation& a) {
+    if (earlier.turn == 0 || earlier.turn < s.handover) {
+        return false;
+    }
+    if (earlier.block != s.block) {
+        return a.space != Space::kShared;
+    }
+    const bool met = earlier.thread / 32 == s.thread / 32 &&
+                     earlier.turn < std::min(s.meetings[earlier.thread],
+                                             s.meetings[s.thread]);
+    return earlier.thread != s.thread && earlier.turn >= s.barrier && !met;
+}
+
+std::string nameOf(const char* noun, size_t number, dim3 size) {
+    const uint3 i = indexOf(number, size);
+    return size.z > 1   ? text("%s (%u,%u,%u)", noun, i.x, i.y, i.z)
+           : size.y > 1 ? text("%s (%u,%u)", noun, i.x, i.y)
+                        : text("%s %u", noun, i.x);
+}
+
+std::string describe(const Visit& v, const char* verb) {
+    return nameOf("thread", v.thread, blockDim) + " of " +
+           nameOf("block", v.block, gridDim) + " " + verb + " at " +
+           sourceOf(v.code);
+}
+
+void requireOrder(const Search& s, const Step& step, const Visit& earlier,
+                  const char* did, const char* does) {
+    const Allocation& a = *step.allocation;
+    if (!unordered(s, earlier, a) || !machine().races) {
+        return;
+    }
+    const char* cure = earlier.block != s.block
+                           ? "or two launches: no barrier orders two blocks"
+                       : earlier.thread / 32 != s.thread / 32
+                           ? "or __syncthreads() between them"
+                           : "or __syncthreads() or __syncwarp() between them";
+    const Visit now = {step.access.code, s.turn, s.block, s.thread, true};
+    stop("L7",
+         "a race in " + s.kernel + ": " + describe(earlier, did) + ", and " +
+             describe(now, does) +
+             text(", both at byte %zu of ", size_t(step.access.at - a.begin)) +
+             a.describe() + ". Use an atomic, " + cure);
+}
+
+uint32_t valueAt(const Access& access) {
+    uint32_t value = 0;
+    const auto* at = reinterpret_cast<const unsigned char*>(access.at);
+    if (access.bytes == 1) {
+        return *at;
+    }
+    std::memcpy(&value, at, sizeof value);
+    return value;
+}
+
+void judgeRead(const Search& s, const Step& step) {
+    Cell& cell = *step.cell;
+    if (cell.write.matters) {
+        requireOrder(s, step, cell.write, "writes", "reads");
+    }
+    if (cell.atomic.matters) {
+        requireOrder(s, step, cell.atomic, "has an atomic", "reads");
+    }
+    // A read that is still unordered can race with more than this one can.
+    if (!unordered(s, cell.read, *step.allocation)) {
+        cell.read = {step.access.code, s.turn, s.block, s.thread, true};
+    }
+}
+
+void judgeWrite(const Search& s, const Step& step, bool changed) {
+    Cell& cell = *step.cell;
+    if (changed) {
+        requireOrder(s, step, cell.write, "writes", "writes");
+        requireOrder(s, step, cell.read, "reads", "writes");
+        requireOrder(s, step, cell.atomic, "has an atomic", "writes");
+    }
+    const bool repeats =
+        cell.write.matters && (cell.write.turn == s.turn ||
+                               unordered(s, cell.write, *step.allocation));
+    cell.write = {step.access.code, s.turn, s.block, s.thread,
+                  changed || repeats};
+}
+
+// Calls `visit` with a step for each cell of the access.
+template <class Visitor>
+void forEachCell(Search& s, Allocation& a, const Access& access,
+                 Visitor visit) {
+    const size_t size = (access.at | access.bytes) % 4 == 0 ? 4 : 1;
+    for (uintptr_t at = access.at;
+         at < access.at + access.bytes && seekingRaces; at += size) {
+        const uintptr_t index = at / size;
+        Page& page = s.pages[index / kCellsPerPage * 2 + size % 2];
+        const Access part = {at, size, access.touch, access.code};
+        visit(
+            Step{&page.cells[index % kCellsPerPage], &a, part, valueAt(part)});
+        --*s.credit;
+        seekingRaces = --s.left > 0 && s.pages.size() < kMostPages;
+    }
+}
+
+}  // namespace
+
+void beginRaceCheck(const std::string& kernel, const Launch& launch) {
+    static auto& credits = *new std::map<ThreadLoop, long>;
+    Search& s = search();
+    s.kernel = kernel;
+    s.credit = &credits.emplace(launch.loop, kPerKernel).first->second;
+    s.left = std::clamp(*s.credit, kLeast, kPerLaunch);
+}
+
+void beginBlock(size_t block, size_t blocks) {
+    Search& s = search();
+    s.block = uint32_t(block);
+    s.fenced = false;
+    seekingRaces =
+        s.left > 0 && s.pages.size() < kMostPages &&
+        (blocks < kLargeGrid || block < kFirstBlocks || block + 1 == blocks);
+}
+
+void endRaceCheck() {
+    seekingRaces = false;
+    search() = Search();
+}
+
+void endTurn() {
+    Search& s = search();
+    if (s.steps.empty()) {
+        return;
+    }
+    for (const Step& step : s.steps) {
+        const bool changed = valueAt(step.access) != step.before;
+        if (step.access.touch == kWrite) {
+            judgeWrite(s, step, changed);
+            continue;
+        }
+        judgeRead(s, step);
+        if (changed && step.cell->storedIn != s.turn) {
+            step.cell->storedIn = s.turn;
+            judgeWrite(s, step, true);
+            noteUnreportedStore(*step.allocation, step.access);
+        }
+    }
+    s.steps.clear();
+    s.turn++;
+}
+
+void noteAccess(Allocation& a, const Access& access) {
+    Search& s = search();
+    if (s.thread != threadNumber() || s.steps.size() >= kLongestTurn) {
+        endTurn();
+        s.thread = uint16_t(threadNumber());
+    }
+    forEachCell(s, a, access, [&s](const Step& step) {
+        s.steps.push_back(step);
+        if (step.access.touch == kWrite) {
+            step.cell->storedIn = s.turn;
+        }
+    });
+    if (!seekingRaces) {
+        // This turn's end will not be seen, so its writes cannot be judged.
+        s.steps.clear();
+    }
+}
+
+void noteAtomicAccess(Allocation& a, const Access& access, Atomic kind) {
+    Search& s = search();
+    endTurn();
+    s.thread = uint16_t(threadNumber());
+    // Locks and the like are taken on trust: what came before is forgotten.
+    if (kind == Atomic::kHandsOver || s.fenced) {
+        s.handover = ++s.turn;
+        return;
+    }
+    // Reading a maximum, to see whether an atomic is needed at all, is sound.
+    const bool matters = kind == Atomic::kCounts || a.space == Space::kShared;
+    forEachCell(s, a, access, [&](const Step& step) {
+        requireOrder(s, step, step.cell->write, "writes", "has an atomic");
+        if (matters) {
+            requireOrder(s, step, step.cell->read, "reads", "has an atomic");
+        }
+        if (!unordered(s, step.cell->atomic, a)) {
+            step.cell->atomic = {access.code, s.turn, s.block, s.thread,
+                                 matters};
+        }
+    });
+}
+
+void noteBarrier() {
+    if (seekingRaces) {
+        endTurn();
+        search().barrier = ++search().turn;
+    }
+}
+
+void noteWarpMeeting(unsigned warp, uint32_t lanes) {
+    if (!seekingRaces) {
+        return;
+    }
+    endTurn();
+    Search& s = search();
+    s.turn++;
+    for (unsigned lane = 0; lane < 32; lane++) {
+        if ((lanes >> lane & 1) != 0) {
+            s.meetings[warp * 32 + lane] = s.turn;
+        }
+    }
+}
+
+void noteFence() {
+    search().fenced = true;
+}
+
+}  // namespace sim

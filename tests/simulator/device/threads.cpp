@@ -1,0 +1,241 @@
+// A worker runs threads in a plain loop on its own stack. When one must wait
+// for others the worker parks there, and another carries on with the rest of
+// the block. So a kernel without barriers needs one worker and no switching.
+#include "threads.h"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include "../runtime/variables.h"
+#include "races.h"
+#include "warp.h"
+
+__thread uint3 threadIdx, blockIdx;
+__thread dim3 blockDim, gridDim;
+__thread const uint3 *sim::nextThread, *sim::lastThread;
+__thread sim::Mode sim::mode;
+
+// The linker defines these.
+extern "C" char __executable_start[], _end[];
+
+// The optimiser must assume that a switch of stacks can change anything.
+#if __has_attribute(noipa)
+#define SIM_OPAQUE [[gnu::noipa]]
+#else
+#define SIM_OPAQUE [[gnu::noinline]]
+#endif
+
+namespace sim {
+namespace {
+
+constexpr size_t kMaxThreads = 1024;
+// A GPU allows a thread 512 KiB. The odd size staggers them for the cache.
+constexpr size_t kStackBytes = 576 * 1024 + 64;
+
+struct Context {
+    void* jump[5];
+    bool begun;
+};
+
+char* stacks = nullptr;
+Context scheduler = {{}, true};
+Context workers[kMaxThreads];
+ucontext_t entry;
+
+struct Grid {
+    ThreadLoop loop;
+    const void* arguments;
+    size_t argumentBytes;
+    Mode how;
+    size_t worker;  // the one that is running
+    bool abandoned;
+} grid;
+uint3 orders[2][kMaxThreads];  // a block's threads, forwards and backwards
+size_t workerOf[kMaxThreads];  // by thread, while it is parked
+
+struct Barrier {
+    uint32_t lanes[kMaxThreads / 32];  // of each warp, those that are there
+    unsigned threads, votes;
+    int line, otherLine;
+} gathering, passed;
+
+// swapcontext makes a system call each time, and a block switches often.
+SIM_OPAQUE SIM_UNWATCHED void jumpTo(Context& to) {
+    if (!to.begun) {
+        to.begun = true;
+        setcontext(&entry);
+    }
+    __builtin_longjmp(to.jump, 1);
+}
+
+SIM_OPAQUE SIM_UNWATCHED void switchContext(Context& from, Context& to) {
+    if (__builtin_setjmp(from.jump) == 0) {
+        jumpTo(to);
+    }
+}
+
+// It keeps nothing thread-local, since another host thread may resume it.
+SIM_UNWATCHED void work() {
+    for (;;) {
+        grid.loop(grid.arguments, grid.how == Mode::kWatching);
+        switchContext(workers[grid.worker], scheduler);
+    }
+}
+
+void prepare(size_t worker) {
+    if (stacks == nullptr) {
+        void* memory =
+            mmap(nullptr, kMaxThreads * kStackBytes, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (memory == MAP_FAILED) {
+            refuse("cannot reserve address space; is ulimit -v set?");
+        }
+        madvise(memory, kMaxThreads * kStackBytes, MADV_NOHUGEPAGE);
+        stacks = static_cast<char*>(memory);
+    }
+    getcontext(&entry);
+    entry.uc_stack = {stacks + worker * kStackBytes, 0, kStackBytes};
+    makecontext(&entry, work, 0);
+}
+
+void resume(size_t worker) {
+    if (grid.abandoned) {
+        return;
+    }
+    if (!workers[worker].begun) {
+        prepare(worker);
+    }
+    grid.worker = worker;
+    mode = grid.how;
+    switchContext(scheduler, workers[worker]);
+    mode = Mode::kHost;
+}
+
+// L5. A GPU counts a thread that has returned as having arrived.
+void passBarrier(size_t count, bool backwards) {
+    passed = std::exchange(gathering, {});
+    if (passed.otherLine != 0) {
+        stop("L5", text("only part of a block reached the barrier at line %d, "
+                        "and the rest that at line %d",
+                        passed.line, passed.otherLine));
+    }
+    if (passed.threads < count) {
+        warn("L5", text("only part of a block reached the barrier at line %d",
+                        passed.line));
+    }
+    noteBarrier();
+    for (size_t k = 0; k < count; k++) {
+        const size_t thread = backwards ? count - 1 - k : k;
+        if ((passed.lanes[thread / 32] >> thread % 32 & 1) != 0) {
+            resume(workerOf[thread]);
+        }
+    }
+}
+
+void runBlock(size_t count, bool backwards) {
+    nextThread = orders[int(backwards)];
+    lastThread = nextThread + count;
+    for (size_t worker = 0; nextThread != lastThread && !grid.abandoned;
+         worker++) {
+        resume(worker);
+    }
+    while (!grid.abandoned) {
+        if (!releaseWarps(gathering.lanes)) {
+            if (gathering.threads == 0) {
+                return;
+            }
+            passBarrier(count, backwards);
+        }
+    }
+}
+
+SIM_UNWATCHED const Barrier& arrive(int vote, int line) {
+    if (gathering.threads++ == 0) {
+        gathering.line = line;
+    } else if (line != gathering.line) {
+        gathering.otherLine = line;
+    }
+    gathering.votes += unsigned(vote != 0);
+    gathering.lanes[threadNumber() / 32] |= 1U << threadNumber() % 32;
+    parkThread();
+    return passed;
+}
+
+}  // namespace
+
+uint3 indexOf(size_t number, dim3 size) {
+    return {unsigned(number % size.x), unsigned(number / size.x % size.y),
+            unsigned(number / size.x / size.y)};
+}
+
+void runGrid(const Launch& launch, Mode how) {
+    gridDim = launch.grid;
+    blockDim = launch.block;
+    const size_t blocks = size_t(gridDim.x) * gridDim.y * gridDim.z;
+    const size_t count = size_t(blockDim.x) * blockDim.y * blockDim.z;
+    for (size_t thread = 0; thread < count; thread++) {
+        orders[0][thread] = orders[1][count - 1 - thread] =
+            indexOf(thread, blockDim);
+    }
+    grid = {
+        launch.loop, launch.arguments.data(), launch.arguments.size(), how, 0,
+        false};
+    for (size_t block = 0; block < blocks && !grid.abandoned; block++) {
+        blockIdx = indexOf(block, gridDim);
+        spoilSharedMemory();
+        if (how == Mode::kWatching) {
+            beginBlock(block, blocks);
+        }
+        runBlock(count, block % 2 == 1);  // no order is promised, so vary it
+        endTurn();
+    }
+}
+
+void abandonGrid() {
+    grid.abandoned = true;
+    switchContext(workers[grid.worker], scheduler);
+}
+
+SIM_UNWATCHED void parkThread() {
+    const uint3 me = threadIdx;
+    workerOf[threadNumber()] = grid.worker;
+    switchContext(workers[grid.worker], scheduler);
+    threadIdx = me;
+}
+
+void resumeThread(unsigned number) {
+    resume(workerOf[number]);
+}
+
+SIM_UNWATCHED bool isThreadMemory(uintptr_t address) {
+    if (address - uintptr_t(stacks) < kMaxThreads * kStackBytes ||
+        address - uintptr_t(grid.arguments) < grid.argumentBytes ||
+        (address >= uintptr_t(__executable_start) &&
+         address < uintptr_t(_end))) {
+        return true;
+    }
+    // clang instruments these too.
+    return address == uintptr_t(&mode) ||
+           address - uintptr_t(&threadIdx) < sizeof(uint3) ||
+           address - uintptr_t(&blockIdx) < sizeof(uint3) ||
+           address - uintptr_t(&blockDim) < sizeof(uint3) ||
+           address - uintptr_t(&gridDim) < sizeof(uint3);
+}
+
+}  // namespace sim
+
+void __syncthreads(int line) {
+    sim::arrive(0, line);
+}
+
+int __syncthreads_count(int vote, int line) {
+    return int(sim::arrive(vote, line).votes);
+}
+
+int __syncthreads_and(int vote, int line) {
+    return int(sim::arrive(int(vote == 0), line).votes == 0);
+}
+
+int __syncthreads_or(int vote, int line) {
+    return int(sim::arrive(vote, line).votes > 0);
+}

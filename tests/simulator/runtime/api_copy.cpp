@@ -1,0 +1,185 @@
+// The runtime calls that copy and set memory.
+#include <cstring>
+
+#include "copy.h"
+#include "machine.h"
+#include "variables.h"
+
+using namespace sim;
+
+namespace {
+
+cudaError_t copyIn(const char* name, cudaStream_t stream, const Copy& c) {
+    return call(name, Needs::kContext,
+                [&] { return queueCopy(c, findStream(stream)); });
+}
+
+cudaError_t setIn(const char* name, cudaStream_t stream, const End& to,
+                  int byte, bool blocking) {
+    return call(name, Needs::kContext, [&] {
+        return queueSet(to, byte, findStream(stream), blocking);
+    });
+}
+
+cudaError_t checkPeerEnds(const Copy& c, int toDevice, int fromDevice) {
+    if (!isDevice(toDevice) || !isDevice(fromDevice)) {
+        return cudaErrorInvalidDevice;
+    }
+    const auto owns = [](int device, const End& end) {
+        return end.managed() || end.place() == device;
+    };
+    if (c.to.bytes() > 0 &&
+        !(owns(toDevice, c.to) && owns(fromDevice, c.from))) {
+        stop("O7",
+             "the devices given to " + thisCall() + " do not own its pointers");
+    }
+    return cudaSuccess;
+}
+
+// M8: a symbol stands for the current device's copy.
+template <class Body>
+cudaError_t onSymbol(const char* name, Symbol symbol, Body body) {
+    return call(name, Needs::kContext, [&] {
+        const Allocation* a = findSymbol(symbol, hostThread().device);
+        if (a == nullptr) {
+            explainRule("M8",
+                        thisCall() +
+                            " needs a __device__ or __constant__ variable "
+                            "itself, not its address or its name in quotes");
+            return cudaErrorInvalidSymbol;
+        }
+        return body(reinterpret_cast<char*>(a->begin),
+                    size_t(a->end - a->begin));
+    });
+}
+
+}  // namespace
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes,
+                       cudaMemcpyKind kind) {
+    return copyIn(__func__, nullptr, {{to, bytes}, {from, bytes}, kind, true});
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes,
+                            cudaMemcpyKind kind, cudaStream_t stream) {
+    return copyIn(__func__, stream, {{to, bytes}, {from, bytes}, kind, false});
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t toPitch, const void* from,
+                         size_t fromPitch, size_t width, size_t height,
+                         cudaMemcpyKind kind) {
+    return copyIn(__func__, nullptr,
+                  {{to, toPitch, width, height},
+                   {from, fromPitch, width, height},
+                   kind,
+                   true});
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, size_t toPitch, const void* from,
+                              size_t fromPitch, size_t width, size_t height,
+                              cudaMemcpyKind kind, cudaStream_t stream) {
+    return copyIn(__func__, stream,
+                  {{to, toPitch, width, height},
+                   {from, fromPitch, width, height},
+                   kind,
+                   false});
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int toDevice, const void* from,
+                                int fromDevice, size_t bytes,
+                                cudaStream_t stream) {
+    const Copy c = {{to, bytes}, {from, bytes}, cudaMemcpyDefault, false};
+    return call(__func__, Needs::kContext, [&] {
+        const cudaError_t error = checkPeerEnds(c, toDevice, fromDevice);
+        return error != cudaSuccess ? error
+                                    : queueCopy(c, findStream(stream));  // S7
+    });
+}
+
+// S6: ordered against the blocking streams of all three devices, both ways.
+cudaError_t cudaMemcpyPeer(void* to, int toDevice, const void* from,
+                           int fromDevice, size_t bytes) {
+    const Copy c = {{to, bytes}, {from, bytes}, cudaMemcpyDefault, false};
+    return call(__func__, Needs::kContext, [&] {
+        if (const cudaError_t error = checkPeerEnds(c, toDevice, fromDevice)) {
+            return error;
+        }
+        Stream& mine = defaultStream(hostThread().device);
+        const cudaError_t error =
+            queueCopy(c, &mine,
+                      {enqueue(defaultStream(toDevice), {}),
+                       enqueue(defaultStream(fromDevice), {})});
+        Op fence;
+        fence.after = {mine.last};
+        enqueue(defaultStream(toDevice), fence);
+        enqueue(defaultStream(fromDevice), fence);
+        return error;
+    });
+}
+
+cudaError_t cudaMemset(void* to, int byte, size_t bytes) {
+    return setIn(__func__, nullptr, {to, bytes}, byte, true);
+}
+
+cudaError_t cudaMemsetAsync(void* to, int byte, size_t bytes,
+                            cudaStream_t stream) {
+    return setIn(__func__, stream, {to, bytes}, byte, false);
+}
+
+cudaError_t cudaMemset2D(void* to, size_t pitch, int byte, size_t width,
+                         size_t height) {
+    return setIn(__func__, nullptr, {to, pitch, width, height}, byte, true);
+}
+
+cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int byte, size_t width,
+                              size_t height, cudaStream_t stream) {
+    return setIn(__func__, stream, {to, pitch, width, height}, byte, false);
+}
+
+cudaError_t cudaGetSymbolAddress(Result memory, Symbol symbol) {
+    return onSymbol(__func__, symbol, [&](char* at, size_t /*size*/) {
+        std::memcpy(memory.where, static_cast<void*>(&at), sizeof at);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* bytes, Symbol symbol) {
+    return onSymbol(__func__, symbol, [&](char* /*at*/, size_t size) {
+        *bytes = size;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaMemcpyToSymbol(Symbol to, const void* from, size_t bytes,
+                               size_t offset, cudaMemcpyKind kind) {
+    return onSymbol(__func__, to, [&](char* at, size_t /*size*/) {
+        return queueCopy({{at + offset, bytes}, {from, bytes}, kind, true},
+                         findStream(nullptr));
+    });
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, Symbol from, size_t bytes,
+                                 size_t offset, cudaMemcpyKind kind) {
+    return onSymbol(__func__, from, [&](char* at, size_t /*size*/) {
+        return queueCopy({{to, bytes}, {at + offset, bytes}, kind, true},
+                         findStream(nullptr));
+    });
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(Symbol to, const void* from, size_t bytes,
+                                    size_t offset, cudaMemcpyKind kind,
+                                    cudaStream_t stream) {
+    return onSymbol(__func__, to, [&](char* at, size_t /*size*/) {
+        return queueCopy({{at + offset, bytes}, {from, bytes}, kind, false},
+                         findStream(stream));
+    });
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, Symbol from, size_t bytes,
+                                      size_t offset, cudaMemcpyKind kind,
+                                      cudaStream_t stream) {
+    return onSymbol(__func__, from, [&](char* at, size_t /*size*/) {
+        return queueCopy({{to, bytes}, {at + offset, bytes}, kind, false},
+                         findStream(stream));
+    });
+}

@@ -1,0 +1,141 @@
+// Launching kernels and host functions.
+#include <pthread.h>
+#include <unistd.h>
+
+#include "kernel.h"
+#include "machine.h"
+#include "runtime.h"
+
+using namespace sim;
+
+namespace {
+
+constexpr double kKernelLatencyMs = 0.002, kLoadMs = 0.3;
+constexpr useconds_t kQuietMicroseconds = 100'000;
+
+// A stack, since working out one launch's arguments can launch another.
+thread_local std::vector<Launch> configured;
+
+// L1 to L4, and E8.
+cudaError_t checkLaunch(const Launch& launch, int device) {
+    const dim3 g = launch.grid, b = launch.block;
+    const size_t threads = size_t(b.x) * b.y * b.z;
+    if (threads == 0 || threads > 1024 || b.z > 64 || g.x == 0 || g.y == 0 ||
+        g.z == 0 || g.x > 0x7FFFFFFF || g.y > 65535 || g.z > 65535) {
+        return machine().runtime >= 13000 ? cudaErrorInvalidValue
+                                          : cudaErrorInvalidConfiguration;
+    }
+    return launch.sharedBytes > deviceState(device).dynamicSharedBytes
+               ? cudaErrorInvalidValue
+               : checkCodeFor(device);
+}
+
+cudaError_t queueLaunch(const Launch& launch) {
+    static auto& loaded = *new std::set<std::pair<int, uintptr_t>>;
+    Stream* stream = findStream(launch.stream);
+    if (stream == nullptr || (stream->device != hostThread().device &&
+                              machine().runtime < 13000)) {  // O3
+        return cudaErrorInvalidResourceHandle;
+    }
+    const int device = stream->device;
+    if (const cudaError_t error = checkLaunch(launch, device)) {
+        return error;
+    }
+    if (loaded.emplace(device, uintptr_t(launch.loop)).second) {  // S12
+        spendHostTime(kLoadMs);
+    }
+    Op op;
+    op.what = text("the kernel launched on device %d at ", device) +
+              launch.site.describe();
+    op.latency = kKernelLatencyMs / card(device).speed;
+    op.onStart = [device, launch](const OpPtr& self) {
+        if (stickyError() == cudaSuccess) {
+            runKernel(self, device, launch);
+        }
+    };
+    const OpPtr queued = enqueue(*stream, op);
+    noteArguments(queued, launch);
+    const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+    if (blocking != nullptr && *blocking == '1') {  // S13
+        waitFor(queued);
+    }
+    return cudaSuccess;
+}
+
+long hostFunctionsQueued = 0;
+
+// Nothing runs until the host waits, but a host may wait for a host function
+// without telling CUDA. So when the program falls quiet, this thread runs it.
+void* runHostFunctionsWhenQuiet(void* /*unused*/) {
+    for (long calls = -1;; usleep(kQuietMicroseconds)) {
+        const Lock lock;
+        if (hostFunctionsQueued > 0 && calls == runtime().calls) {
+            holdHostForAll();
+        }
+        calls = runtime().calls;
+    }
+}
+
+cudaError_t queueHostFunction(cudaStream_t handle,
+                              const std::function<void()>& function) {
+    static pthread_t helper;
+    static const int failed =
+        pthread_create(&helper, nullptr, runHostFunctionsWhenQuiet, nullptr);
+    Stream* stream = findStream(handle);
+    if (stream == nullptr || failed != 0) {
+        return stream == nullptr ? cudaErrorInvalidResourceHandle
+                                 : cudaErrorOperatingSystem;
+    }
+    Op op;
+    op.onStart = [function](const OpPtr& self) {
+        const HostThread caller = std::exchange(hostThread(), {});
+        hostThread().hostFunction = self.get();
+        function();
+        hostThread() = caller;
+        hostFunctionsQueued--;
+    };
+    hostFunctionsQueued++;
+    enqueue(*stream, op);
+    return cudaSuccess;
+}
+
+}  // namespace
+
+void sim::configure(const char* file, int line, dim3 grid, dim3 block,
+                    size_t sharedBytes, CUstream_st* stream) {
+    configured.push_back(
+        {{file, line}, grid, block, sharedBytes, stream, nullptr, {}});
+}
+
+void sim::queueKernel(const char* name, ThreadLoop loop, const void* arguments,
+                      size_t bytes) {
+    if (configured.empty()) {
+        refuse(text("the kernel %s was called without <<<...>>>", name));
+    }
+    Launch launch = configured.back();
+    configured.pop_back();
+    launch.loop = loop;
+    launch.arguments.assign(static_cast<const char*>(arguments), bytes);
+    hostThread().site = launch.site;
+    call("launch", Needs::kContext, [&] { return queueLaunch(launch); });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function,
+                               void* data) {
+    return call(__func__, Needs::kContext, [&] {
+        return queueHostFunction(stream, [=] {
+            if (stickyError() == cudaSuccess) {
+                function(data);
+            }
+        });
+    });
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream,
+                                  cudaStreamCallback_t function, void* data,
+                                  unsigned /*flags*/) {
+    return call(__func__, Needs::kContext, [&] {
+        return queueHostFunction(
+            stream, [=] { function(stream, stickyError(), data); });
+    });
+}

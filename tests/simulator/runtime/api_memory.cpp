@@ -1,0 +1,231 @@
+// The runtime calls that allocate, free and describe memory.
+#include <cstring>
+
+#include "../device/access.h"
+#include "machine.h"
+#include "memory.h"
+#include "runtime.h"
+
+using namespace sim;
+
+namespace {
+
+constexpr size_t kPitchBytes = 512;
+
+void give(Result result, uintptr_t address) {
+    std::memcpy(result.where, &address, sizeof address);
+}
+
+cudaError_t allocateIn(Space space, int device, Result result, size_t bytes) {
+    size_t& free = card(device).freeBytes;
+    if (space == Space::kManaged && machine().managed == "none") {
+        return cudaErrorNotSupported;
+    }
+    if (space == Space::kManaged && bytes == 0) {  // M5
+        return cudaErrorInvalidValue;
+    }
+    if (bytes > (space == Space::kDevice ? free : kArenaBytes / 2)) {  // E4
+        return cudaErrorMemoryAllocation;
+    }
+    free -= space == Space::kDevice ? bytes : 0;
+    give(result,
+         bytes == 0
+             ? 0
+             : allocate(space, device, bytes, hostThread().site)->begin);  // M2
+    return cudaSuccess;
+}
+
+cudaError_t allocateHere(const char* name, Space space, Result result,
+                         size_t bytes) {
+    return call(name, Needs::kContext, [&] {
+        return allocateIn(space, hostThread().device, result, bytes);
+    });
+}
+
+// M3, M4: null unless the pointer was given out, and is still live.
+Allocation* givenOut(const void* memory, bool pinned) {
+    Allocation* a = allocationInArena(uintptr_t(memory));
+    const bool live = a != nullptr && !a->freed && !a->retired &&
+                      a->variable == nullptr && a->begin == uintptr_t(memory);
+    return live && pinned == (a->space == Space::kPinned) ? a : nullptr;
+}
+
+// S8: real frees wait for their own device, though nothing promises it.
+void releaseWhenUnused(Allocation& a) {
+    holdHostForAll();  // a kernel's uses are known only once it has run
+    const auto complaint = [&a] {
+        const Use* use = unseenUse(a, {a.begin, a.end}, kWrite);
+        return use == nullptr || stickyError() != cudaSuccess
+                   ? ""
+                   : "a wait is missing: " + thisCall() +
+                         " frees what is in use by " + use->op->what;
+    };
+    if (const std::string before = complaint(); !before.empty()) {
+        waitForDevice(a.device);
+        if (const std::string after = complaint(); !after.empty()) {
+            stop("S8", after);
+        }
+        warn("S8", before);
+    }
+    release(a);
+}
+
+cudaError_t freeFrom(bool pinned, const char* name, void* memory) {
+    return call(name, Needs::kContext, [&] {
+        Allocation* a = givenOut(memory, pinned);
+        if (a == nullptr) {
+            return memory == nullptr ? cudaSuccess : cudaErrorInvalidValue;
+        }
+        if (a->space == Space::kDevice) {
+            expectOwner(a->device);
+        }
+        releaseWhenUnused(*a);
+        return cudaSuccess;
+    });
+}
+
+}  // namespace
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+    return call(__func__, Needs::kContext, [&] {
+        *free = card(hostThread().device).freeBytes;
+        *total = card(hostThread().device).model.totalMiB << 20;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaMalloc(Result memory, size_t bytes) {
+    return allocateHere(__func__, Space::kDevice, memory, bytes);
+}
+
+cudaError_t cudaMallocPitch(Result memory, size_t* pitch, size_t width,
+                            size_t height) {
+    *pitch = (width + kPitchBytes - 1) / kPitchBytes * kPitchBytes;
+    return allocateHere(__func__, Space::kDevice, memory, *pitch * height);
+}
+
+cudaError_t cudaMallocHost(Result memory, size_t bytes, unsigned /*flags*/) {
+    return allocateHere(__func__, Space::kPinned, memory, bytes);
+}
+
+cudaError_t cudaHostAlloc(Result memory, size_t bytes, unsigned /*flags*/) {
+    return allocateHere(__func__, Space::kPinned, memory, bytes);
+}
+
+cudaError_t cudaMallocManaged(Result memory, size_t bytes, unsigned /*flags*/) {
+    return allocateHere(__func__, Space::kManaged, memory, bytes);
+}
+
+cudaError_t cudaFree(void* memory) {
+    return freeFrom(false, __func__, memory);
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+    return freeFrom(true, __func__, memory);
+}
+
+// M9: both count as a write of the whole, so every use must lie between them.
+cudaError_t cudaMallocAsync(Result memory, size_t bytes, cudaStream_t stream) {
+    return call(__func__, Needs::kContext, [&] {
+        Stream* on = findStream(stream);
+        if (on == nullptr) {
+            return cudaErrorInvalidResourceHandle;
+        }
+        const cudaError_t error =
+            allocateIn(Space::kDevice, on->device, memory, bytes);
+        if (error == cudaSuccess && bytes > 0) {
+            Allocation& a = *allAllocations().back();
+            Op op;
+            op.what = "the " + thisCall();
+            noteUse(a, {{a.begin, a.end}, kWrite, enqueue(*on, op)});
+        }
+        return error;
+    });
+}
+
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
+    return call(__func__, Needs::kContext, [&] {
+        Stream* on = findStream(stream);
+        Allocation* a = givenOut(memory, false);
+        if (on == nullptr) {
+            return cudaErrorInvalidResourceHandle;
+        }
+        if (a == nullptr) {
+            return memory == nullptr ? cudaSuccess : cudaErrorInvalidValue;
+        }
+        Op op;
+        op.what = "the " + thisCall();
+        op.onFinish = [a] { release(*a); };
+        a->retired = true;
+        noteUse(*a, {{a->begin, a->end}, kWrite, enqueue(*on, op)});
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaHostRegister(void* memory, size_t bytes, unsigned /*flags*/) {
+    return call(__func__, Needs::kContext, [&] {
+        const ByteSet asked = {uintptr_t(memory), uintptr_t(memory) + bytes};
+        if (memory == nullptr || bytes == 0 ||
+            allocationInArena(asked.begin) != nullptr) {
+            return cudaErrorInvalidValue;
+        }
+        for (const Allocation* a = registered; a != nullptr;
+             a = a->nextRegistered) {
+            if (asked.overlaps({a->begin, a->end})) {  // M10
+                return cudaErrorHostMemoryAlreadyRegistered;
+            }
+        }
+        registerMemory(asked.begin, bytes, hostThread().device,
+                       hostThread().site);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaHostUnregister(void* memory) {
+    return call(__func__, Needs::kContext, [&] {
+        for (Allocation* a = registered; a != nullptr; a = a->nextRegistered) {
+            if (a->begin == uintptr_t(memory)) {
+                releaseWhenUnused(*a);
+                return cudaSuccess;
+            }
+        }
+        return allocationInArena(uintptr_t(memory)) != nullptr
+                   ? cudaErrorInvalidValue
+                   : cudaErrorHostMemoryNotRegistered;  // M10
+    });
+}
+
+cudaError_t cudaHostGetDevicePointer(Result mapped, void* memory,
+                                     unsigned flags) {
+    return call(__func__, Needs::kContext, [&] {
+        const Allocation* a = allocationAt(uintptr_t(memory));
+        if (flags != 0 || a == nullptr || a->space != Space::kPinned ||
+            !a->holds(uintptr_t(memory), 1)) {
+            return cudaErrorInvalidValue;
+        }
+        give(mapped, uintptr_t(memory));  // O8
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
+                                     const void* memory) {
+    return call(__func__, Needs::kContext, [&] {
+        const Allocation* a = allocationAt(uintptr_t(memory));
+        void* pointer = const_cast<void*>(memory);
+        if (a == nullptr || a->space == Space::kSymbol ||
+            !a->holds(uintptr_t(memory), 1)) {
+            *attributes = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId,
+                           nullptr, pointer};
+        } else if (a->space == Space::kDevice) {
+            const bool open = reachable(*a, hostThread().device);
+            *attributes = {cudaMemoryTypeDevice, a->device,
+                           open ? pointer : nullptr, nullptr};
+        } else {
+            *attributes = {a->space == Space::kPinned ? cudaMemoryTypeHost
+                                                      : cudaMemoryTypeManaged,
+                           a->device, pointer, pointer};
+        }
+        return cudaSuccess;
+    });
+}

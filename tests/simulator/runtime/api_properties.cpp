@@ -1,0 +1,169 @@
+// The runtime calls that describe a device, or how a kernel fits on it.
+#include <algorithm>
+
+#include "machine.h"
+#include "runtime.h"
+
+using namespace sim;
+
+namespace {
+
+void describeLimits(cudaDeviceProp& p, const Model& model) {
+    p.totalGlobalMem = model.totalMiB << 20;
+    p.totalConstMem = 64 << 10;
+    p.memPitch = INT_MAX;
+    p.textureAlignment = 512;
+    p.sharedMemPerBlock = 48 << 10;
+    p.sharedMemPerBlockOptin = size_t(model.sharedKiBPerBlock) << 10;
+    p.sharedMemPerMultiprocessor = size_t(model.sharedKiBPerSm) << 10;
+    p.l2CacheSize = model.l2KiB << 10;
+    p.warpSize = warpSize;
+    p.regsPerBlock = p.regsPerMultiprocessor = 64 << 10;
+    p.maxThreadsPerBlock = p.maxThreadsDim[0] = p.maxThreadsDim[1] = 1024;
+    p.maxThreadsDim[2] = 64;
+    p.maxGridSize[0] = INT_MAX;
+    p.maxGridSize[1] = p.maxGridSize[2] = 65535;
+    p.maxThreadsPerMultiProcessor = model.threadsPerSm;
+    p.maxBlocksPerMultiProcessor = model.blocksPerSm;
+}
+
+void describeFeatures(cudaDeviceProp& p) {
+    p.ECCEnabled = p.concurrentKernels = p.deviceOverlap = 1;
+    p.asyncEngineCount = 2;
+    p.streamPrioritiesSupported = p.computePreemptionSupported = 1;
+    p.globalL1CacheSupported = p.localL1CacheSupported = 1;
+    p.unifiedAddressing = p.canMapHostMemory = p.memoryPoolsSupported = 1;
+    p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
+    p.managedMemory = int(machine().managed != "none");
+    p.concurrentManagedAccess = int(machine().managed == "full");
+}
+
+cudaDeviceProp propertiesOf(int device) {
+    const Card& c = card(device);
+    cudaDeviceProp p = {};
+    std::snprintf(p.name, sizeof p.name, "Simulated %s", c.model.name);
+    std::snprintf(p.uuid.bytes, sizeof p.uuid.bytes, "simulated %d",
+                  c.slot % 1000);
+    p.major = c.model.major;
+    p.minor = c.model.minor;
+    p.multiProcessorCount = c.model.sms;
+    p.clockRate = c.model.clockKHz;
+    p.memoryClockRate = c.model.memoryKHz;
+    p.memoryBusWidth = c.model.busBits;
+    p.pciDomainID = c.pciDomain;
+    p.pciDeviceID = c.pciDevice;
+    p.multiGpuBoardGroupID = c.slot;
+    p.computeMode =
+        c.busy ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;
+    describeLimits(p, c.model);
+    describeFeatures(p);
+    return p;
+}
+
+// By threads and dynamic shared memory. Registers and static shared memory,
+// which only the real compiler knows, can make a real answer smaller.
+int blocksThatFit(int threads, size_t sharedBytes) {
+    const Model& model = card(hostThread().device).model;
+    if (threads > 1024 ||
+        sharedBytes > deviceState(hostThread().device).dynamicSharedBytes) {
+        return 0;
+    }
+    const int byThreads =
+        model.threadsPerSm / ((threads + warpSize - 1) / warpSize * warpSize);
+    const size_t byShared =
+        (size_t(model.sharedKiBPerSm) << 10) / std::max<size_t>(sharedBytes, 1);
+    return std::min({model.blocksPerSm, byThreads, int(byShared)});
+}
+
+}  // namespace
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int device) {
+    return call(__func__, Needs::kDriver, [&] {
+        if (!isDevice(device)) {
+            return cudaErrorInvalidDevice;
+        }
+        *card = propertiesOf(device);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
+                                   int device) {
+    return call(__func__, Needs::kDriver, [&] {
+        if (!isDevice(device)) {
+            return cudaErrorInvalidDevice;
+        }
+        const cudaDeviceProp p = propertiesOf(device);
+#define SIM_READ(name, number, property) \
+    case cudaDevAttr##name:              \
+        *value = int(p.property);        \
+        return cudaSuccess;
+        switch (attribute) { SIM_ATTRIBUTES(SIM_READ) }
+        return cudaErrorInvalidValue;
+    });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* address, int length, int device) {
+    return call(__func__, Needs::kDriver, [&] {
+        if (!isDevice(device)) {
+            return cudaErrorInvalidDevice;
+        }
+        const cudaDeviceProp p = propertiesOf(device);
+        std::snprintf(address, size_t(std::max(length, 0)), "%04X:%02X:%02X.0",
+                      p.pciDomainID, p.pciBusID, p.pciDeviceID);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t sim::kernelAttributes(cudaFuncAttributes* attributes) {
+    return call("cudaFuncGetAttributes", Needs::kContext, [&] {
+        const Model& model = card(hostThread().device).model;
+        *attributes = {1024, 75, model.major * 10 + model.minor};
+        return checkCodeFor(hostThread().device);
+    });
+}
+
+cudaError_t sim::setKernelAttribute(cudaFuncAttribute attribute, int value) {
+    return call("cudaFuncSetAttribute", Needs::kContext, [&] {
+        if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) {
+            return cudaSuccess;  // the other is a hint
+        }
+        if (value < 0 ||
+            value > card(hostThread().device).model.sharedKiBPerBlock
+                        << 10) {  // L2
+            return cudaErrorInvalidValue;
+        }
+        size_t& allowed = deviceState(hostThread().device).dynamicSharedBytes;
+        allowed = std::max(allowed, size_t(value));
+        return cudaSuccess;
+    });
+}
+
+cudaError_t sim::activeBlocks(int* blocks, int threads, size_t sharedBytes) {
+    return call("cudaOccupancyMaxActiveBlocksPerMultiprocessor",
+                Needs::kContext, [&] {
+                    if (threads <= 0) {
+                        return cudaErrorInvalidValue;
+                    }
+                    *blocks = blocksThatFit(threads, sharedBytes);
+                    return cudaSuccess;
+                });
+}
+
+cudaError_t sim::bestBlockSize(int* blocks, int* threads, size_t sharedBytes,
+                               int mostThreads) {
+    return call("cudaOccupancyMaxPotentialBlockSize", Needs::kContext, [&] {
+        int best = 0;
+        *blocks = *threads = 0;
+        for (int size = mostThreads > 0 ? std::min(mostThreads, 1024) : 1024;
+             size > 0; size = (size - 1) / warpSize * warpSize) {
+            const int fit = blocksThatFit(size, sharedBytes);
+            if (fit * size > best) {
+                best = fit * size;
+                *threads = size;
+                *blocks = fit * card(hostThread().device).model.sms;
+            }
+        }
+        return cudaSuccess;
+    });
+}

@@ -1,0 +1,221 @@
+// The runtime calls about streams and events.
+#include <algorithm>
+
+#include "runtime.h"
+
+using namespace sim;
+
+namespace {
+
+constexpr int kGreatestPriority = -5;  // kept, but it changes no schedule here
+
+cudaError_t createStream(const char* name, cudaStream_t* handle, unsigned flags,
+                         int priority) {
+    return call(name, Needs::kContext, [&] {
+        if (flags > cudaStreamNonBlocking) {
+            return cudaErrorInvalidValue;
+        }
+        *handle = addStream(Stream::kCreated, flags != cudaStreamNonBlocking,
+                            std::clamp(priority, kGreatestPriority, 0));
+        return cudaSuccess;
+    });
+}
+
+cudaError_t createEvent(const char* name, cudaEvent_t* handle, unsigned flags) {
+    return call(name, Needs::kContext, [&] {
+        *handle = reinterpret_cast<cudaEvent_t>(newHandle());
+        runtime().events[*handle] = {hostThread().device, hostThread().site,
+                                     (flags & cudaEventDisableTiming) == 0};
+        return cudaSuccess;
+    });
+}
+
+Event* findEvent(cudaEvent_t handle) {
+    const auto found = runtime().events.find(handle);
+    return found == runtime().events.end() || found->second.destroyed
+               ? nullptr
+               : &found->second;
+}
+
+template <class Body>
+cudaError_t onStream(const char* name, cudaStream_t handle, Body body) {
+    return call(name, Needs::kContext, [&] {
+        Stream* stream = findStream(handle);
+        return stream != nullptr ? body(*stream)
+                                 : cudaErrorInvalidResourceHandle;
+    });
+}
+
+template <class Body>
+cudaError_t onOwnStream(const char* name, cudaStream_t handle, Body body) {
+    return onStream(name, handle, [&](Stream& stream) {
+        expectOwner(stream.device);
+        return body(stream);
+    });
+}
+
+template <class Body>
+cudaError_t onEvent(const char* name, cudaEvent_t handle, Body body) {
+    return call(name, Needs::kContext, [&] {
+        Event* event = findEvent(handle);
+        return event != nullptr ? body(*event) : cudaErrorInvalidResourceHandle;
+    });
+}
+
+// Each "not ready" in a row takes a fiftieth of the time spent asking so far.
+// So a host that polls needs hundreds of turns, and not one for each
+// microsecond.
+cudaError_t query(const OpPtr& op) {
+    static thread_local double askingFor = 0;
+    const double began = hostTime();
+    if (poll(op, askingFor / 50)) {
+        askingFor = 0;
+        return cudaSuccess;
+    }
+    askingFor += hostTime() - began + 0.001;
+    return cudaErrorNotReady;
+}
+
+}  // namespace
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+    return createStream(__func__, stream, cudaStreamDefault, 0);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+    return createStream(__func__, stream, flags, 0);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags,
+                                         int priority) {
+    return createStream(__func__, stream, flags, priority);
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+    return call(__func__, Needs::kContext, [&] {
+        if (least != nullptr) {
+            *least = 0;
+        }
+        if (greatest != nullptr) {
+            *greatest = kGreatestPriority;
+        }
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+    return onStream(__func__, stream, [&](Stream& s) {
+        *priority = s.priority;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+    return onStream(__func__, stream, [&](Stream& s) {
+        *flags = s.blocking ? cudaStreamDefault : cudaStreamNonBlocking;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+    return onStream(__func__, stream, [&](Stream& s) {
+        *device = s.device;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    return onOwnStream(__func__, stream, [&](Stream& s) {
+        s.destroyed = s.kind == Stream::kCreated;  // S8: its work goes on
+        return s.destroyed ? cudaSuccess : cudaErrorInvalidResourceHandle;
+    });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    return onOwnStream(__func__, stream, [&](Stream& s) {
+        waitFor(s.kind == Stream::kLegacy ? enqueue(s, {}) : s.last);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    return onOwnStream(__func__, stream, [](Stream& s) {
+        if (s.kind != Stream::kLegacy) {
+            return query(s.last);
+        }
+        for (const OpPtr& op : lastOps(s.device, true)) {  // S4
+            if (op && !op->seen() && query(op) != cudaSuccess) {
+                return cudaErrorNotReady;
+            }
+        }
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
+                                unsigned /*flags*/) {
+    return onEvent(__func__, event, [&](Event& e) {
+        Stream* waiter = findStream(stream);
+        if (waiter == nullptr) {
+            return cudaErrorInvalidResourceHandle;
+        }
+        Op wait;
+        wait.after = {e.mark};  // S9: the record as it stands, or none
+        enqueue(*waiter, wait);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+    return createEvent(__func__, event, flags);
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+    return createEvent(__func__, event, flags);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    return onEvent(__func__, event, [&](Event& e) {
+        expectOwner(e.device);
+        e.destroyed = true;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    return onEvent(__func__, event, [&](Event& e) {
+        Stream* on = findStream(stream);
+        if (on == nullptr || on->device != e.device) {  // O4
+            return cudaErrorInvalidResourceHandle;
+        }
+        e.mark = enqueue(*on, {});
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return onEvent(__func__, event, [](Event& e) {
+        waitFor(e.mark);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return onEvent(__func__, event, [](Event& e) { return query(e.mark); });
+}
+
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start,
+                                 cudaEvent_t stop) {
+    return onEvent(__func__, start, [&](Event& from) {
+        const Event* to = findEvent(stop);
+        if (to == nullptr || to->device != from.device || !from.timed ||
+            !to->timed || !from.mark || !to->mark) {
+            return cudaErrorInvalidResourceHandle;  // O4, S10, S11
+        }
+        if (!from.mark->done() || !to->mark->seen()) {  // S10
+            return cudaErrorNotReady;
+        }
+        *ms = float(to->mark->finished - from.mark->finished);
+        return cudaSuccess;
+    });
+}

@@ -1,0 +1,199 @@
+#include "copy.h"
+
+#include <cstring>
+
+#include "machine.h"
+
+namespace sim {
+namespace {
+
+constexpr double kPageableShare = 0.4;  // of the link
+
+// P7: either way's access is enough to send a copy down the direct path.
+bool direct(int from, int to) {
+    return peerEnabled(from, to) || peerEnabled(to, from);
+}
+
+void routeCopy(Op& op, const Copy& c) {
+    const int from = c.from.place(), to = c.to.place();
+    const auto bytes = double(c.to.bytes());
+    if (from == to) {
+        op.latency += from == kHost ? bytes / (machine().hostGBs * 1e6) : 0;
+        op.flows.assign(from == kHost ? 0 : 1,
+                        memoryTraffic(std::max(from, 0), 2 * bytes));
+        return;
+    }
+    op.engine = from == kHost ? Lane{Lane::kUp, to} : Lane{Lane::kDown, from};
+    if (from == kHost || to == kHost) {
+        const bool pageable = c.to.pageable() || c.from.pageable();
+        op.flows = {transfer(from, to, bytes, pageable ? kPageableShare : 1)};
+    } else if (direct(from, to)) {
+        op.latency = machine().directLatencyMs;
+        op.flows = {peerTransfer(from, to, bytes, PeerRoute::kDirect)};
+    } else {
+        op.latency = machine().stagedLatencyMs;
+        op.flows = {peerTransfer(from, to, bytes, PeerRoute::kStaged)};
+    }
+}
+
+void copyRows(const End& to, const End& from) {
+    for (size_t k = 0; k < to.height; k++) {
+        std::memmove(to.row(k), from.row(k), to.width);
+    }
+}
+
+void deliverCopy(Op& op, const Copy& c) {
+    const End to = c.to, from = c.from;
+    if (to.pageable() && from.place() != kHost && !c.blocking &&
+        machine().strict) {
+        // S3: the call need not have waited, so the bytes show only after a
+        // wait.
+        const auto staged = std::make_shared<std::string>(to.bytes(), '\0');
+        const End stage(staged->data(), to.width, to.width, to.height);
+        op.onFinish = [=] { copyRows(stage, from); };
+        op.onSeen = [to, stage, staged] { copyRows(to, stage); };
+        return;
+    }
+    const bool corrupt = machine().peerCopy == "corrupt" &&
+                         direct(from.place(), to.place());  // P9
+    op.onFinish = [=] {
+        copyRows(to, from);
+        if (corrupt) {
+            std::memset(to.row(0) + to.width / 2, kJunk, (to.width + 63) / 64);
+        }
+    };
+}
+
+// O7. A real runtime refuses pageable memory that is called a device's, and
+// otherwise believes the pointers.
+cudaError_t checkDirection(const Copy& c) {
+    const auto fits = [&c](const End& end, int deviceBit) {
+        return end.managed() ||
+               (end.place() != kHost) == ((c.kind & deviceBit) != 0);
+    };
+    if (c.kind != cudaMemcpyDefault && !(fits(c.to, 1) && fits(c.from, 2))) {
+        const std::string what = "the direction given to " + thisCall() +
+                                 " contradicts its pointers";
+        const bool refused = (c.to.pageable() && !fits(c.to, 1)) ||
+                             (c.from.pageable() && !fits(c.from, 2));
+        if (refused && !machine().strict) {
+            explainRule("O7", what);
+            return cudaErrorInvalidValue;
+        }
+        warn("O7", what);
+    }
+    if (c.to.byteSet().overlaps(c.from.byteSet())) {
+        const std::string what = "the two ranges of " + thisCall() + " overlap";
+        if (c.to.at != c.from.at) {
+            stop("O7", what);
+        }
+        warn("O7", what);
+    }
+    return cudaSuccess;
+}
+
+// S2, S3. Real drivers finish an async copy to pageable memory before they
+// return.
+bool finishesBeforeReturning(const Copy& c) {
+    const bool toHost = c.to.place() == kHost,
+               fromHost = c.from.place() == kHost;
+    if (c.blocking) {
+        return toHost || (fromHost && !c.from.pageable()) || c.to.managed() ||
+               c.from.managed();
+    }
+    return (toHost && fromHost) || (c.to.pageable() && !machine().strict);
+}
+
+void noteEnd(const End& end, Touch touch, const OpPtr& op) {
+    if (!end.pageable()) {
+        noteUse(*end.owner, {end.byteSet(), touch, op});
+    }
+}
+
+cudaError_t checkEnd(const End& end) {
+    if (end.width > end.pitch) {
+        return cudaErrorInvalidPitchValue;
+    }
+    if (!end.pageable() && end.owner->space == Space::kSymbol) {
+        explainRule("M8", thisCall() + " was given the host's address for " +
+                              end.owner->describe());
+        return cudaErrorInvalidValue;
+    }
+    if (!end.valid()) {
+        explainRule("M3", thisCall() + " goes outside an allocation");
+        return cudaErrorInvalidValue;
+    }
+    return cudaSuccess;
+}
+
+}  // namespace
+
+bool End::valid() const {
+    return pageable() ? at != 0
+                      : owner->holds(at, pitch * (height - 1) + width) &&
+                            !owner->retired;
+}
+
+cudaError_t queueCopy(const Copy& c, Stream* stream,
+                      const std::vector<OpPtr>& after) {
+    if (stream == nullptr) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (c.to.bytes() == 0) {
+        return cudaSuccess;
+    }
+    for (const End& end : {c.to, c.from}) {
+        if (const cudaError_t error = checkEnd(end)) {
+            return error;
+        }
+    }
+    if (const cudaError_t error = checkDirection(c)) {
+        return error;
+    }
+    Op op;
+    op.what = "the " + thisCall();
+    op.after = after;
+    op.latency = kCopyLatencyMs;
+    routeCopy(op, c);
+    deliverCopy(op, c);
+    const OpPtr queued = enqueue(*stream, op);
+    noteEnd(c.from, kRead, queued);
+    noteEnd(c.to, kWrite, queued);
+    if (finishesBeforeReturning(c)) {
+        waitFor(queued);
+    } else if (c.to.pageable() || c.from.pageable()) {
+        holdHostFor(
+            queued);  // it costs the host its time, and promises nothing
+    }
+    return cudaSuccess;
+}
+
+cudaError_t queueSet(const End& to, int byte, Stream* stream, bool blocking) {
+    if (stream == nullptr) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (to.bytes() == 0) {
+        return cudaSuccess;
+    }
+    if (to.pageable() || checkEnd(to) != cudaSuccess) {
+        return cudaErrorInvalidValue;
+    }
+    Op op;
+    op.what = "the " + thisCall();
+    op.latency = kCopyLatencyMs;
+    op.flows = {memoryTraffic(to.owner->device, double(to.bytes()))};
+    op.onFinish = [=] {
+        for (size_t k = 0; k < to.height; k++) {
+            std::memset(to.row(k), byte, to.width);
+        }
+    };
+    const OpPtr queued = enqueue(*stream, op);
+    noteEnd(to, kWrite, queued);
+    if (blocking &&
+        to.place() == kHost) {  // S5: for no other does the host wait
+        waitFor(queued);
+    }
+    return cudaSuccess;
+}
+
+}  // namespace sim

@@ -1,0 +1,171 @@
+#include "memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "machine.h"
+
+namespace sim {
+
+// Until the arena exists, this is where no program's address is.
+constexpr uintptr_t kNoArena = uintptr_t(1) << 62;
+
+uintptr_t arenaBegin = kNoArena;
+Allocation* registered = nullptr;
+Allocation* granules[kArenaBytes >> kGranuleBits];
+
+namespace {
+
+constexpr uintptr_t kGranule = uintptr_t(1) << kGranuleBits;
+constexpr uintptr_t kAlignment = 256;  // M1 promises this much, so give no more
+
+std::vector<Allocation*>& allocations() {
+    static auto& all = *new std::vector<Allocation*>;
+    return all;
+}
+
+// Each reservation ends in a spare granule, where an overrun lands.
+uintptr_t reserve(size_t bytes) {
+    static uintptr_t used = 0;
+    if (arenaBegin == kNoArena) {
+        void* arena = mmap(nullptr, kArenaBytes + kGranule, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (arena == MAP_FAILED) {
+            refuse("cannot reserve address space; is ulimit -v set?");
+        }
+        arenaBegin = (uintptr_t(arena) / kGranule + 1) * kGranule;
+    }
+    const uintptr_t base = arenaBegin + used;
+    used += (bytes / kGranule + 2) * kGranule;
+    if (used > kArenaBytes) {
+        refuse("the program has used up the simulator's address space");
+    }
+    return base;
+}
+
+// The cards' memory is really the host's, so ask before it kills the process.
+bool hostHasRoom(size_t bytes) {
+    FILE* meminfo =
+        bytes > 64 * kGranule ? fopen("/proc/meminfo", "r") : nullptr;
+    if (meminfo == nullptr) {
+        return true;
+    }
+    char buffer[4096] = {};
+    const size_t got = fread(buffer, 1, sizeof buffer - 1, meminfo);
+    fclose(meminfo);
+    const char* line = got > 0 ? strstr(buffer, "MemAvailable:") : nullptr;
+    return line == nullptr ||
+           bytes / 1024 < strtoul(strchr(line, ':') + 1, nullptr, 10) / 10 * 9;
+}
+
+bool collide(const Use& use, const ByteSet& bytes, Touch touch) {
+    return (touch == kWrite || touch != use.touch) && use.bytes.overlaps(bytes);
+}
+
+}  // namespace
+
+std::string Allocation::describe() const {
+    const std::string kind = space == Space::kDevice
+                                 ? text("device %d's", device)
+                             : space == Space::kPinned  ? "pinned"
+                             : space == Space::kManaged ? "managed"
+                             : space == Space::kShared  ? "shared"
+                                                        : "device";
+    const std::string noun =
+        variable != nullptr ? text(" variable %s", variable) : " memory";
+    return kind + noun + text(" (%zu bytes, from ", size_t(end - begin)) +
+           site.describe() + ")";
+}
+
+Allocation* allocate(Space space, int device, size_t bytes, Site site) {
+    const size_t mapped = kAlignment + bytes;
+    const uintptr_t base = reserve(mapped);
+    auto* memory = reinterpret_cast<void*>(base);
+    if (!hostHasRoom(bytes) ||
+        mprotect(memory, mapped, PROT_READ | PROT_WRITE) != 0) {
+        refuse("this host has too little memory to simulate that; use smaller "
+               "arrays");
+    }
+    madvise(memory, mapped, MADV_HUGEPAGE);
+    std::memset(memory, kJunk, mapped);
+    auto* allocation =
+        new Allocation{base + kAlignment, base + mapped, space, device, site};
+    std::fill_n(&granules[(base - arenaBegin) / kGranule],
+                mapped / kGranule + 2, allocation);
+    allocations().push_back(allocation);
+    return allocation;
+}
+
+void registerMemory(uintptr_t begin, size_t bytes, int device, Site site) {
+    auto* allocation =
+        new Allocation{begin, begin + bytes, Space::kPinned, device, site};
+    allocation->nextRegistered = registered;
+    registered = allocation;
+    allocations().push_back(allocation);
+}
+
+void release(Allocation& allocation) {
+    allocation.freed = true;
+    allocation.uses.clear();
+    allocation.handedTo.clear();
+    if (allocation.space == Space::kDevice) {
+        card(allocation.device).freeBytes += allocation.end - allocation.begin;
+    }
+    for (Allocation** link = &registered; *link != nullptr;
+         link = &(*link)->nextRegistered) {
+        if (*link == &allocation) {
+            *link = allocation.nextRegistered;
+            return;
+        }
+    }
+    const uintptr_t base = allocation.begin / kGranule * kGranule;
+    auto* memory = reinterpret_cast<void*>(base);
+    const size_t mapped = allocation.end - base;
+    madvise(memory, mapped, MADV_DONTNEED);
+    mprotect(memory, mapped, PROT_NONE);
+}
+
+const std::vector<Allocation*>& allAllocations() {
+    return allocations();
+}
+
+void noteUse(Allocation& allocation, const Use& use) {
+    std::vector<Use>& uses = allocation.uses;
+    for (const Use& other : uses) {
+        if (!ordered(*other.op, *use.op) && !ordered(*use.op, *other.op) &&
+            collide(other, use.bytes, use.touch)) {
+            stop("S1", "a wait is missing: nothing orders " + other.op->what +
+                           " and " + use.op->what + ", which share " +
+                           allocation.describe());
+        }
+    }
+    uses.erase(std::remove_if(uses.begin(), uses.end(),
+                              [](const Use& old) { return settled(*old.op); }),
+               uses.end());
+    uses.push_back(use);
+}
+
+void forgetUsesBefore(Allocation& allocation, const Use& use) {
+    const auto replaced = [&use](const Use& old) {
+        return old.touch == use.touch && ordered(*old.op, *use.op) &&
+               use.bytes.covers(old.bytes);
+    };
+    std::vector<Use>& uses = allocation.uses;
+    uses.erase(std::remove_if(uses.begin(), uses.end(), replaced), uses.end());
+}
+
+const Use* unseenUse(const Allocation& allocation, const ByteSet& bytes,
+                     Touch touch, const Op* own) {
+    for (const Use& use : allocation.uses) {
+        if (!use.op->seen() && collide(use, bytes, touch) &&
+            (own == nullptr ||
+             !(ordered(*use.op, *own) || ordered(*own, *use.op)))) {
+            return &use;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace sim

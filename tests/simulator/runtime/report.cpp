@@ -1,0 +1,105 @@
+#include "report.h"
+
+#include <link.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+
+#include "machine.h"
+
+namespace sim {
+namespace {
+
+[[noreturn]] void quit(const std::string& cause, int code) {
+    std::printf("RESULT: FAIL | simulator: %s\n", cause.c_str());
+    std::fflush(nullptr);
+    std::_Exit(code);
+}
+
+std::string baseName(const std::string& path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+// What the loader added to the program's addresses. It lists the program first.
+uintptr_t loadOffset() {
+    uintptr_t offset = 0;
+    dl_iterate_phdr(
+        [](dl_phdr_info* image, size_t /*size*/, void* result) {
+            *static_cast<uintptr_t*>(result) = image->dlpi_addr;
+            return 1;
+        },
+        &offset);
+    return offset;
+}
+
+}  // namespace
+
+std::string Site::describe() const {
+    const std::string name = baseName(file);
+    const bool header = name.substr(name.rfind('.') + 1) != "cu";
+    return text("line %d", line) + (header ? " of " + name : "");
+}
+
+// addr2line lists the inlined calls from the inside out. The first that is in
+// the program's own source is the one to name.
+std::string sourceOf(uintptr_t code) {
+    const std::string command =
+        text("addr2line -i -e /proc/%d/exe %#zx 2>/dev/null", int(getpid()),
+             size_t(code - loadOffset() - 1));
+    std::string best = "an unknown line";
+    FILE* lines =
+        popen(command.c_str(),
+              "r");  // NOLINT(bugprone-command-processor): only numbers go in
+    if (lines == nullptr) {
+        return best;
+    }
+    char buffer[4096];
+    for (bool own = false;
+         !own && std::fgets(buffer, sizeof buffer, lines) != nullptr;) {
+        std::string place = buffer;
+        place.erase(std::min(place.find(" (discriminator"), place.find('\n')));
+        own = place.rfind("/usr/", 0) != 0 &&
+              place.find("/simulator/include/") == std::string::npos;
+        best = place[0] == '?' ? best : baseName(place);
+    }
+    pclose(lines);
+    return best;
+}
+
+std::string text(const char* pattern, ...) {
+    std::string result(400, '\0');
+    va_list values;
+    va_start(values, pattern);
+    std::vsnprintf(result.data(), result.size(), pattern, values);
+    va_end(values);
+    return result.substr(0, result.find('\0'));
+}
+
+void explainRule(const char* rule, const std::string& what) {
+    std::fprintf(stderr, "simulator: rule %s: %s\n", rule, what.c_str());
+}
+
+void stop(const char* rule, const std::string& what) {
+    quit(text("rule %s: ", rule) + what, kExitBrokenRule);
+}
+
+void warn(const char* rule, const std::string& what) {
+    static auto& said = *new std::set<std::string>;
+    if (machine().strict) {
+        stop(rule, what);
+    }
+    if (said.insert(what).second) {
+        std::fflush(stdout);
+        std::fprintf(stderr, "simulator: warning: rule %s: %s\n", rule,
+                     what.c_str());
+    }
+}
+
+void refuse(const std::string& what) {
+    quit(what, kExitBadSetUp);
+}
+
+}  // namespace sim

@@ -1,0 +1,127 @@
+// What every runtime call shares: the host thread's state, injected failures,
+// and the streams and events that exist.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "report.h"
+#include "timeline.h"
+
+namespace sim {
+
+struct Stream {
+    enum Kind { kLegacy, kPerThread, kCreated };
+
+    long id;
+    int device;
+    Kind kind;
+    bool blocking = true;
+    int priority = 0;
+    Site site = {};  // where it was made
+    OpPtr last = nullptr;
+    bool destroyed = false;
+};
+
+struct Event {
+    int device;
+    Site site;
+    bool timed;
+    OpPtr mark = nullptr;
+    bool destroyed = false;
+};
+
+// What lasts from a device's first use until its reset.
+struct DeviceState {
+    unsigned flags = cudaDeviceMapHost;
+    size_t limits[3] = {1024, 1 << 20, 8 << 20};  // by cudaLimit
+    size_t dynamicSharedBytes = 48 << 10;         // L2
+};
+
+struct Runtime {
+    long calls = 0;
+    std::map<int, DeviceState> initialised;
+    std::set<std::pair<int, int>> peers;  // (device, whose memory it may use)
+    std::map<cudaStream_t, Stream> streams;
+    std::map<int, Stream> defaultStreams;
+    std::map<cudaEvent_t, Event> events;
+};
+
+// O1, E1: each host thread has its own.
+struct HostThread {
+    int device = 0;
+    cudaError_t lastError = cudaSuccess;
+    Site site = {"", 0};               // of the call that it is making
+    const char* call = "";             // and its name
+    const Op* hostFunction = nullptr;  // the one that it is running
+};
+
+Runtime& runtime();
+HostThread& hostThread();
+
+// One host thread is in the simulator at a time. A thread may hold it twice.
+class Lock {
+public:
+    Lock();
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+};
+
+// What a call needs before it can work.
+enum class Needs { kNothing, kDriver, kContext };
+
+// Any callable that gives a cudaError_t. Unlike std::function, it costs the
+// compiler next to nothing.
+class CallBody {
+public:
+    template <class Body>
+    CallBody(const Body& body)
+        : closure(&body), run([](const void* b) -> cudaError_t {
+              return (*static_cast<const Body*>(b))();
+          }) {}
+    cudaError_t operator()() const { return run(closure); }
+
+private:
+    const void* closure;
+    cudaError_t (*run)(const void*);
+};
+
+// Runs the body of a runtime call, unless the machine or an injection fails it
+// first, and keeps the last error.
+cudaError_t call(const char* name, Needs needs, CallBody body);
+
+// The call in progress, as "cudaFree at line 12".
+std::string thisCall();
+
+cudaError_t initialise(int device);
+DeviceState& deviceState(int device);
+bool peerEnabled(int device, int peer);
+
+// E3
+cudaError_t stickyError();
+void raiseSticky(cudaError_t error);
+
+// Handles are numbers, never used twice, so a stale one is always noticed.
+uintptr_t newHandle();
+cudaStream_t addStream(Stream::Kind kind, bool blocking, int priority);
+
+// Null if there is no such handle. A null stream is the current device's
+// default.
+Stream* findStream(cudaStream_t handle);
+Stream& defaultStream(int device);
+
+// The last op of each of a device's streams, or of its blocking ones alone.
+std::vector<OpPtr> lastOps(int device, bool onlyBlocking);
+void waitForDevice(int device);
+
+// Puts an op at the end of a stream, with the default stream's ordering (S4).
+OpPtr enqueue(Stream& stream, Op op);
+
+// O5: warns unless `device` is current.
+void expectOwner(int device);
+
+}  // namespace sim

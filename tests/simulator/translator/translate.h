@@ -1,0 +1,24 @@
+// The rewrites that turn CUDA into C++. Each takes the token where it applies.
+#pragma once
+
+#include "tokens.h"
+
+// See ../include/sim_launch.h.
+void rewriteKernel(Tokens& tokens, size_t global);
+void rewriteLaunch(Tokens& tokens, size_t chevrons);
+void rewriteCall(Tokens& tokens, size_t name);
+
+// Refuses what device code cannot do here, in the function that begins at `at`.
+void checkDeviceCode(const Tokens& tokens, size_t at);
+
+// See ../include/sim_variables.h. Returns false if the qualifier is a
+// function's.
+bool rewriteVariables(Tokens& tokens, size_t qualifier);
+
+// The first token of the declaration that holds `at`.
+size_t startOfDeclaration(const Tokens& tokens, size_t at);
+
+bool opensLaunch(const Tokens& tokens, size_t at);
+
+// Ends the build with one line.
+[[noreturn]] void notSimulated(const std::string& what, const Token& at);
