@@ -1,0 +1,15 @@
+// The CUDA of a first course, written as a student would. The same source
+// builds with nvcc against the real runtime, and against the simulator.
+#include "calls.h"
+#include "classics.h"
+#include "host.h"
+#include "intrinsics.h"
+#include "language.h"
+#ifdef SIMULATED_CUDA
+#include "managed.h"
+#include "mistakes.h"
+#endif
+
+int main(int argc, char** argv) {
+    return runCudaCases(argc, argv);
+}

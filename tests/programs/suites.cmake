@@ -1,0 +1,13 @@
+add_simulated(programs "" ${here}/programs/main.cu -O1)
+add_suite(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
+
+if(TARGET multi_gpu)
+  find_package(OpenMP COMPONENTS CXX)
+  add_executable(real_programs programs/main.cu)
+  if(OpenMP_CXX_FOUND)
+    set(openmp ${OpenMP_CXX_LIBRARIES})
+    target_compile_options(real_programs PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
+    target_link_libraries(real_programs PRIVATE ${openmp})
+  endif()
+  add_suite(real_programs real_programs)
+endif()
