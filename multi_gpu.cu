@@ -1087,6 +1087,10 @@ double rateGBs(double bytes, const Times& times) {
     return bytes > 0 ? bytes / median(times) / 1e6 : 0;
 }
 
+double rateOf(const Row& row) {
+    return rateGBs(bytesOf(row), slowest(row.timing));
+}
+
 string msText(double ms) {
     return ms > 0 ? format("%.*f", ms < 0.1 ? 4 : 3, ms) : "-";
 }
@@ -1103,7 +1107,7 @@ void warnAbovePeak(const Row& row) {
     for (const int device : distinct(working)) {
         peak += peakGBs(device);
     }
-    double rate = rateGBs(bytesOf(row), slowest(row.timing));
+    double rate = rateOf(row);
     const char* cause = sharesACard(working)
                             ? "the shards share a card, and the slowest one's "
                               "time leaves out some of the others' work"
@@ -2092,10 +2096,8 @@ Predictions judge(size_t n, const Shards& shards, const PlainRows& whole,
             heldIf(!lost && copies <= 1.8 && !tookTurns(split.copies.timing));
     }
     if (routes.peer != Peer::kNotRun) {
-        const double memoryGBs =
-            rateGBs(bytesOf(whole.kernel), slowest(whole.kernel.timing));
         const double stagedGBs = rateGBs(kRouteBytes, {routes.stagedMs});
-        const bool held = memoryGBs > 10 * stagedGBs;
+        const bool held = rateOf(whole.kernel) > 10 * stagedGBs;
         // A small add is mostly launch overhead, so it cannot refute this one.
         if (held || n >= kDefaultN) {
             verdicts.staged = heldIf(held);
@@ -2734,17 +2736,54 @@ void runAllCardsAtOnce(const std::vector<Port>& ports, const float* h_source) {
     runAtOnce("download, all cards", downloads);
 }
 
-// A cell of the matrix: the GB/s of one checked copy.
-string peerCell(const char* label, const Port& from, const Port& to,
-                const char* fix) {
-    const string name =
-        format("%s, device %d to %d", label, from.lane.device, to.lane.device);
-    const Row row = measureArrival(name, peerCopyTask(from, to), to, fix);
-    return format("%.1f", rateGBs(bytesOf(row), slowest(row.timing)));
+// One checked copy between two cards. With no figure, `access` says why.
+struct Cell {
+    Peer access = Peer::kNotRun;
+    double rate = 0;  // GB/s
+};
+using Matrix = std::vector<std::vector<Cell>>;  // by source, then destination
+
+enum class Access { kOff, kOn };
+
+// Access is on for one pair at a time: a card can have only a few peers.
+Cell measureCell(const Port& from, const Port& to, Access wanted) {
+    const int one = from.lane.device, other = to.lane.device;
+    const string pair = format(", device %d to %d", one, other);
+    const Task copy = peerCopyTask(from, to);
+    if (wanted == Access::kOff) {
+        const Row row = measureArrival(kAccessOffLabel + pair, copy, to);
+        return {Peer::kNotRun, rateOf(row)};
+    }
+    const Peer offer = peerOffer(one, other, PeerPolicy::kAllowed);
+    const PeerAccess access = openPeerAccess(one, other, offer);
+    Cell cell = {access.state};
+    if (isOn(access.state)) {
+        cell.rate =
+            rateOf(measureArrival(kAccessOnLabel + pair, copy, to, kPeerFix));
+    }
+    closePeerAccess(access);
+    return cell;
 }
 
-// For the copy from port i to port j, of n, the cell is number i * n + j.
-using Matrix = std::vector<string>;
+Matrix measureMatrix(const std::vector<Port>& ports, Access wanted) {
+    Matrix cells(ports.size(), std::vector<Cell>(ports.size()));
+    for (size_t from = 0; from < ports.size(); from++) {
+        for (size_t to = 0; to < ports.size(); to++) {
+            if (from != to) {
+                cells[from][to] = measureCell(ports[from], ports[to], wanted);
+            }
+        }
+    }
+    return cells;
+}
+
+string cellText(const Cell& cell) {
+    if (cell.rate > 0) {
+        return format(cell.access == Peer::kOneWay ? "%.1f*" : "%.1f",
+                      cell.rate);
+    }
+    return cell.access == Peer::kNotRun ? "-" : peerText(cell.access);
+}
 
 void printMatrix(const char* label, const std::vector<int>& cards,
                  const Matrix& cells) {
@@ -2755,80 +2794,48 @@ void printMatrix(const char* label, const std::vector<int>& cards,
     blankLine();
     say("%s (GB/s)", label);
     say("%s", heading.c_str());
-    for (size_t i = 0; i < cards.size(); i++) {
-        string line = format("%9d", cards[i]);
-        for (size_t j = 0; j < cards.size(); j++) {
-            line += format(" %7s", cells[i * cards.size() + j].c_str());
+    for (size_t from = 0; from < cards.size(); from++) {
+        string line = format("%9d", cards[from]);
+        for (const Cell& cell : cells[from]) {
+            line += format(" %7s", cellText(cell).c_str());
         }
         say("%s", line.c_str());
     }
 }
 
-Matrix measureAccessOff(const std::vector<Port>& ports) {
-    Matrix cells;
-    for (const Port& from : ports) {
-        for (const Port& to : ports) {
-            const bool same = from.lane.device == to.lane.device;
-            cells.push_back(same ? "-"
-                                 : peerCell(kAccessOffLabel, from, to, ""));
-        }
-    }
-    return cells;
-}
-
-struct AccessOn {
-    Matrix cells;
-    Peer peer = Peer::kNotRun;  // of every pair, or kMixed if they differ
-};
-
-// Access is on for one pair at a time: a card can have only a few peers.
-AccessOn measureAccessOn(const std::vector<Port>& ports) {
-    const size_t n = ports.size();
-    AccessOn result = {Matrix(n * n, "-")};
-    for (size_t i = 0; i < n; i++) {
-        for (size_t j = i + 1; j < n; j++) {
-            const int one = ports[i].lane.device, other = ports[j].lane.device;
-            const PeerAccess access = openPeerAccess(
-                one, other, peerOffer(one, other, PeerPolicy::kAllowed));
-            string there = peerText(access.state), back = there;
-            if (isOn(access.state)) {
-                const char* mark = access.state == Peer::kOneWay ? "*" : "";
-                there = peerCell(kAccessOnLabel, ports[i], ports[j], kPeerFix);
-                back = peerCell(kAccessOnLabel, ports[j], ports[i], kPeerFix);
-                there += mark;
-                back += mark;
+// The access that every pair had, or kMixed if they differ.
+Peer commonAccess(const Matrix& cells) {
+    const Peer first = cells[0][1].access;
+    for (const std::vector<Cell>& row : cells) {
+        for (const Cell& cell : row) {
+            if (cell.access != Peer::kNotRun && cell.access != first) {
+                return Peer::kMixed;
             }
-            closePeerAccess(access);
-            result.cells[i * n + j] = there;
-            result.cells[j * n + i] = back;
-            const bool agrees =
-                result.peer == Peer::kNotRun || result.peer == access.state;
-            result.peer = agrees ? access.state : Peer::kMixed;
         }
     }
-    return result;
+    return first;
 }
 
 Peer runMatrices(const std::vector<Port>& ports, const std::vector<int>& cards,
                  PeerPolicy policy) {
-    printMatrix(kAccessOffLabel, cards, measureAccessOff(ports));
+    printMatrix(kAccessOffLabel, cards, measureMatrix(ports, Access::kOff));
     if (policy == PeerPolicy::kNever) {
         blankLine();
         printNotRun(kAccessOnLabel, "--no-peer");
         return Peer::kDisabled;
     }
     say("(next, peer access is enabled; if it hangs or fails, use --no-peer)");
-    const AccessOn on = measureAccessOn(ports);
-    printMatrix(kAccessOnLabel, cards, on.cells);
-    say("(no: access is not offered. failed: it could not be enabled. *: it is "
-        "on one way only.)");
-    return on.peer;
+    const Matrix on = measureMatrix(ports, Access::kOn);
+    printMatrix(kAccessOnLabel, cards, on);
+    say("(no: not offered. failed: offered, but not enabled. *: one way "
+        "only.)");
+    return commonAccess(on);
 }
 
 Summary linksLesson(const Options& options) {
     const std::vector<int> cards = distinct(options.devices);
     const size_t bytes = options.n * sizeof(float);
-    printPath(options, placeOn(cards));
+    printPath({options.n, cards}, placeOn(cards));
     requireHostRoom(double(bytes) * double(cards.size() + 1));
     for (const int device : cards) {
         requireDeviceRoom(device, double(bytes));

@@ -53,13 +53,15 @@ endfunction()
 include(contract/suites.cmake)
 
 add_suite(unit ${CMAKE_CURRENT_BINARY_DIR}/unit)
-foreach(suite source launcher add explanations sweep exercise links short_lessons machines
-              command_line failures classics planted)
+set(suites add sweep planted classics failures exercise explanations machines short_lessons
+           links command_line source launcher recording)
+foreach(suite ${suites})
   add_suite(${suite} end_to_end ${suite}.)
 endforeach()
 if(coverage)
   add_suite(coverage ${CMAKE_COMMAND} -E env GCOV=${GCOV} ${here}/coverage
             ${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(coverage PROPERTIES DEPENDS "unit;${suites}")
 endif()
 
 find_program(PYTHON python3)
@@ -78,3 +80,5 @@ if(TARGET multi_gpu)
 else()
   message(NOTICE "skipped: the tests on the real runtime, which need nvcc")
 endif()
+
+add_suite(evidence_is_current ${here}/evidence_is_current)

@@ -1,4 +1,5 @@
 // Whole runs of the main lesson.
+#include "files.h"
 #include "transcript.h"
 
 namespace {
@@ -98,7 +99,7 @@ TEST(peerAccessBothWays) {
 
 TEST(peerAccessOneWay) {
     for (const std::string pair : {"0-1", "1-0"}) {
-        const Transcript t = pass("peer=" + pair, "--n 1023");
+        const Transcript t = pass("peer=" + pair, "--n 1023", kFast);
         CHECK(t.after("  device 0 -> device 1:") ==
               (pair == "0-1" ? "yes" : "no"));
         CHECK(t.after("  device 1 -> device 0:") ==
@@ -111,20 +112,20 @@ TEST(peerAccessOneWay) {
 
 TEST(threeUnlikeCards) {
     const Transcript t = pass("gpus=T4,H100,T4 speed=1,1,0.25 peer=0-1,2-1",
-                              "--n 100001 --weight 0.2");
-    CHECK(shardCounts(t) == std::vector<double>({20000, 40001, 40000}));
-    checkTables(t, 100001);
+                              "--n 10001 --weight 0.2");
+    CHECK(shardCounts(t) == std::vector<double>({2000, 4001, 4000}));
+    checkTables(t, 10001);
     CHECK(t.ms("split, kernel only") ==
           t.ms("  device 2", t.find("split, kernel only")));
     CHECK(t.after("  device 2 -> device 1:") == "yes" &&
           t.after("  device 1 -> device 2:") == "no");
     CHECK(t.says(
-        "| 1 x Simulated H100 + 2 x Simulated T4 | n 100001 | weight 0.2 |"));
+        "| 1 x Simulated H100 + 2 x Simulated T4 | n 10001 | weight 0.2 |"));
 }
 
 TEST(eightCards) {
     const Transcript t =
-        pass("gpus=T4,T4,T4,T4,T4,T4,T4,T4 peer=yes", "--n 20005");
+        pass("gpus=T4,T4,T4,T4,T4,T4,T4,T4 peer=yes", "--n 20005", kFast);
     CHECK(shardCounts(t) == std::vector<double>({2501, 2501, 2501, 2501, 2501,
                                                  2500, 2500, 2500}));
     checkTables(t, 20005);
@@ -135,7 +136,8 @@ TEST(eightCards) {
 }
 
 TEST(devicesInReverse) {
-    const Transcript t = pass("link=12,4 peer=yes", "--n 100001 --devices 1,0");
+    const Transcript t =
+        pass("link=12,4 peer=yes", "--n 100001 --devices 1,0", kFast);
     CHECK(t.has("shard 0: device 1, begin 0, count 50001"));
     checkTables(t, 100001);
     checkRoutes(t, "1", "0");
@@ -147,7 +149,7 @@ TEST(devicesInReverse) {
 TEST(oneCardRehearses) {
     for (const char* arguments : {"--devices 0,0,0", "--weight 0.37"}) {
         const Transcript t =
-            pass("gpus=T4", std::string("--n 10007 ") + arguments);
+            pass("gpus=T4", std::string("--n 10007 ") + arguments, kFast);
         checkTables(t, 10007);
         checkRoutes(t, "0", "0");
         CHECK(t.says("path: rehearsal") && t.has("\n  shard 1 ") &&
@@ -178,6 +180,14 @@ TEST(kaggleHoldsPrediction3AndNot5) {
     CHECK(t.prediction(2) == "held" && t.prediction(3) == "held" &&
           t.prediction(4) == "held" && t.prediction(5) == "did not hold");
     CHECK(t.warnings() == 0 && t.says("together than alone"));
+}
+
+TEST(theReadmesTranscriptIsWhatItPrints) {
+    const std::string readme = readFile(kRoot + "/README.md");
+    const size_t begin = readme.find("device 0: Simulated");
+    const size_t end = readme.find("```", begin);
+    CHECK(
+        pass("like=kaggle", "", kFast).has(readme.substr(begin, end - begin)));
 }
 
 TEST(aRunIsRepeatable) {

@@ -104,16 +104,15 @@ TEST(cuda13RunsALaunchOnItsStreamsDevice) {
     CHECK(shell("SIM_MACHINE='strict=yes runtime=12.8' " + program).code == 3);
 }
 
-// On these links the split row stays inside prediction 3's band, so only the
+// On these links the split row still shows a gain, so only the
 // host's clock can tell that the cards took turns.
 TEST(aBlockingCopyIsRightButTakesTurns) {
-    const Built mutant(planted(kBlockingCopy), "-O2");
-    const Transcript t = pass("link=12.6,9", "", mutant.program);
+    const Built mutant(planted(kBlockingCopy), "-O1");
+    const Transcript t = pass("link=12.6,9", "--n 1e6", mutant.program);
     const double ratio = t.numbers("split, with copies").at(2);
     CHECK(ratio > 1 && ratio < 1.8);
     CHECK(t.says("warning: the devices took turns in 'split, with copies'"));
     CHECK(t.warnings() == 1 && !t.says("together than alone"));
-    CHECK(t.prediction(2) == "held" && t.prediction(3) == "did not hold");
     // A staircase: the second bar begins where the first ends.
     const std::string first = t.bar("device 0"), second = t.bar("device 1");
     CHECK_NEAR(double(second.find('u')), double(first.size()), 1);

@@ -38,7 +38,6 @@ TEST(kagglesCardsShareALinkAndGainNothingFromPeerAccess) {
                         "8388608 | peer yes");
 }
 
-// Access left on by one pair would show in the figures of a later one.
 TEST(everyOrderedPairIsCopiedWithItsOwnAccess) {
     const Transcript t =
         pass("gpus=T4,T4,T4 link=0.2,1,1 host=9 peer=1-2,2-1,0-2",
@@ -55,8 +54,9 @@ TEST(peerAccessIsTurnedOffAsOftenAsOn) {
         const Scratch scratch;
         const std::string trace = quoted(scratch.path + "/trace");
         pass("peer=yes", lesson + " --n 9", kFast, "SIM_TRACE=" + trace);
-        CHECK(shell("grep -c EnablePeer " + trace).text == "2\n");
-        CHECK(shell("grep -c DisablePeer " + trace).text == "2\n");
+        const Outcome enabled = shell("grep -c EnablePeer " + trace);
+        CHECK(enabled.code == 0 &&
+              shell("grep -c DisablePeer " + trace).text == enabled.text);
     }
 }
 

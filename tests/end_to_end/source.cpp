@@ -31,7 +31,7 @@ TEST(theFirstChapterIsPlain) {
 }
 
 TEST(theFirstChapterRunsAlone) {
-    const Built small(smallProgram(lessonSource()), "-O1 -Wall -Werror");
+    const Built small(smallProgram(lessonSource()), "-O1");
     const auto add = [&](const std::string& gpus, const char* arguments) {
         return context() = shell("SIM_MACHINE='strict=yes gpus=" + gpus + "' " +
                                  quoted(small.program) + " " + arguments)

@@ -10,7 +10,7 @@ double best(const Transcript& t, const std::string& how) {
 }  // namespace
 
 TEST(twinsMeetInTheMiddle) {
-    const Transcript t = pass("", "sweep --n 20001");
+    const Transcript t = pass("", "sweep --n 20001", kFast);
     CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
     CHECK(t.says("the balance did not move") && !t.says("the balance moved") &&
           !t.says("too noisy") && !t.says("slow card"));
@@ -26,8 +26,7 @@ TEST(twinsMeetInTheMiddle) {
 }
 
 TEST(aSlowCardTakesLess) {
-    const Transcript t =
-        pass("speed=1,0.5", "sweep --n 1e6", kFast);
+    const Transcript t = pass("speed=1,0.5", "sweep --n 1e6", kFast);
     CHECK_NEAR(best(t, "kernel only"), 0.67, 0.0201);
     CHECK_NEAR(best(t, "with copies"), 0.5, 0.0201);
 }
@@ -49,8 +48,9 @@ TEST(aNarrowLinkTakesLess) {
 
 TEST(noiseDoesNotMoveTheBalance) {
     for (int seed = 1; seed <= 12; seed++) {
-        const Transcript t = pass("noise=0.4 seed=" + std::to_string(seed),
-                                  "sweep --n 20000", kFast);
+        const Transcript t =
+            pass("noise=0.4 seed=" + std::to_string(seed), "sweep --n 2000",
+                 seed == 1 ? kChecked : kFast);
         CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
         CHECK(t.numbers("kernel only, weight 0.50").at(3) > 10);
         CHECK(t.says("too noisy to tell") && !t.says("did not move"));
@@ -58,14 +58,14 @@ TEST(noiseDoesNotMoveTheBalance) {
 }
 
 TEST(noiseHidesASlowCardAndItSaysSo) {
-    const Transcript t = pass("speed=1,0.8 noise=0.1", "sweep --n 1e5");
+    const Transcript t = pass("speed=1,0.8 noise=0.1", "sweep --n 1e5", kFast);
     CHECK(t.lines[t.find("the balance", t.find("kernel only"))].find(
               "too noisy to tell") != std::string::npos);
     CHECK(t.says("their spreads are") && best(t, "kernel only") == 0.5);
 }
 
 TEST(aSharedLinkMovesTheBalanceOfTwinsAndItSaysWhy) {
-    const Transcript t = pass("link=0.1,0.1 host=0.1", "sweep --n 10000");
+    const Transcript t = pass("link=0.01,0.01 host=0.01", "sweep --n 1000");
     CHECK_NEAR(std::abs(best(t, "with copies") - 0.5), 0.1, 0.011);
     CHECK(t.says("The times meet at 0.50, which is not the fastest weight. "
                  "That can be when the cards share a link"));
@@ -93,13 +93,13 @@ TEST(moreCardsAreComparedWithTheirEqualShare) {
 }
 
 TEST(aSlowCardThatIsNotFirstIsNamed) {
-    const std::string machine = "gpus=T4,T4,T4,T4 link=1.2,1.2,1.2,0.3";
-    CHECK(pass(machine, "sweep --n 20000")
+    const std::string machine = "gpus=T4,T4,T4,T4 link=0.12,0.12,0.12,0.03";
+    CHECK(pass(machine, "sweep --n 2000")
               .says("device 3 is the slow card, and a weight sets only the "
                     "first card's share. Put it first: ./multi_gpu sweep "
                     "--devices 3,1,2,0"));
     const Transcript t =
-        pass(machine, "sweep --n 20000 --devices 3,1,2,0", kFast);
+        pass(machine, "sweep --n 2000 --devices 3,1,2,0", kFast);
     CHECK(best(t, "with copies") < 0.1 && !t.says("slow card"));
 }
 

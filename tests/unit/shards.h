@@ -1,6 +1,8 @@
 // Properties of createShards, and the checks on what it returns.
 #pragma once
 
+#include <stdexcept>
+
 #include "lesson.h"
 
 TEST(anySplitTilesTheArray) {
@@ -81,16 +83,19 @@ TEST(aRewriteThatMisbehavesIsNamed) {
         createShards = rewrite;
         return printed([] { planShards({9, {0, 1}, 0.5}); });
     };
-    CHECK(verdict([](size_t, const std::vector<int>&, std::optional<double>) -> Shards {
+    CHECK(verdict([](size_t, const std::vector<int>&,
+                     std::optional<double>) -> Shards {
               throw std::runtime_error("oops");
           }).has("FAIL | createShards threw an exception (oops)"));
-    CHECK(verdict([](size_t, const std::vector<int>&, std::optional<double>) -> Shards {
+    CHECK(verdict([](size_t, const std::vector<int>&,
+                     std::optional<double>) -> Shards {
               throw 1;
           }).has("FAIL | createShards threw an exception, given n"));
     CHECK(verdict([](size_t n, const std::vector<int>&, std::optional<double>) {
               return equalShards(0, n, {1, 0});
           }).has("FAIL | createShards must give each device one shard"));
-    CHECK(verdict([](size_t n, const std::vector<int>& devices, std::optional<double>) {
+    CHECK(verdict([](size_t n, const std::vector<int>& devices,
+                     std::optional<double>) {
               return equalShards(0, n, devices);
           }).has("the weight was ignored"));
 }

@@ -38,3 +38,14 @@ TEST(theTilesVerdictIsWhatWasMeasured) {
     CHECK(printed([] { printTileVerdict({1.2}, {1}); }).has("20% slower"));
     CHECK(printed([] { printTileVerdict({1}, {1.01}); }).has("no clear"));
 }
+
+TEST(aSharedLinkIsNamedOnlyIfEveryWorkingCardLost) {
+    const auto line = [](double firstMs, double secondMs) {
+        const Sharing sharing = {
+            {{0, 1000000, {1}}, {1, 0, {0}}, {2, 1000000, {1}}},
+            {{0, 1000000, {firstMs}}, {1, 0, {0}}, {2, 1000000, {secondMs}}}};
+        return printed([&] { printSharing(sharing, 4); });
+    };
+    CHECK(line(2, 2).has("together than alone (2.0 against 4.0"));
+    CHECK(line(2, 1.05).text == "exit -1");
+}
