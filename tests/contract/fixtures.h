@@ -11,6 +11,13 @@
 constexpr int kCount = 256;
 constexpr size_t kBytes = kCount * sizeof(int);
 
+// A real host can be held up between two calls, and a simulated one cannot.
+#ifdef SIMULATED_CUDA
+constexpr int kBusyCopies = 20;
+#else
+constexpr int kBusyCopies = 200;
+#endif
+
 __global__ void fill(int* x, int value) {
     x[blockIdx.x * blockDim.x + threadIdx.x] = value;
 }
@@ -58,7 +65,7 @@ struct Kit {
 
     // Queues enough that the stream is still busy when the next call is made.
     void keepBusy() const {
-        for (int k = 0; k < 200; k++) {
+        for (int k = 0; k < kBusyCopies; k++) {
             OK(cudaMemcpyAsync(d_bulk, h_bulk, kBulk, cudaMemcpyHostToDevice,
                                stream));
         }

@@ -172,7 +172,7 @@ TEST(M5_M6_M7_managedMemory) {
     OK(cudaFree(x));
 }
 
-// By the host's clock, for 1.7 GB up from each kit at once.
+// By the host's clock, with every kit uploading at once.
 inline double uploadGBs(const std::vector<const Kit*>& kits) {
     const auto began = std::chrono::steady_clock::now();
     for (const Kit* k : kits) {
@@ -184,7 +184,7 @@ inline double uploadGBs(const std::vector<const Kit*>& kits) {
     }
     const std::chrono::duration<double, std::nano> took =
         std::chrono::steady_clock::now() - began;
-    return double(kits.size() * 200 * Kit::kBulk) / took.count();
+    return double(kits.size() * kBusyCopies * Kit::kBulk) / took.count();
 }
 
 TEST(linksAndTheHostLimitTransfers) {
@@ -198,7 +198,7 @@ TEST(linksAndTheHostLimitTransfers) {
     OK(cudaEventRecord(first.start, first.stream));
     uploadGBs({&first, &second, &narrow});
     OK(cudaEventElapsedTime(&ms, first.start, first.stop));
-    CHECK_NEAR(200 * Kit::kBulk / 1e6 / ms, 7, 0.1);
+    CHECK_NEAR(kBusyCopies * Kit::kBulk / 1e6 / ms, 7, 0.1);
 }
 
 // By the kit's events, for work in its stream.

@@ -21,6 +21,8 @@ TEST(aDeviceQuery) {
           card.totalConstMem == 64 << 10 && card.regsPerBlock == 64 << 10);
     CHECK(card.maxThreadsDim[2] == 64 && card.maxGridSize[1] == 65535 &&
           card.unifiedAddressing == 1 && card.canMapHostMemory == 1);
+    CHECK(card.maxTexture2D[1] == 65536 && card.maxTexture3D[2] == 16384 &&
+          card.maxTexture2DLayered[2] == 2048);
     const auto attribute = [](cudaDeviceAttr which) {
         int value = -1;
         OK(cudaDeviceGetAttribute(&value, which, 0));

@@ -35,6 +35,8 @@ __global__ void applyTo(int* x, const int* fallback, Function f) {
     *x = fallback != nullptr ? *fallback : f(*x);
 }
 
+const Line sim = {10, {}};  // a name that the simulator must leave free
+
 #define LAUNCH_ONE(kernel, ...) kernel<<<1, 1>>>(__VA_ARGS__)
 
 TEST(launchesDeduceOverloadAndDefault) {
@@ -50,7 +52,7 @@ TEST(launchesDeduceOverloadAndDefault) {
     void (*const table[])(int*, int) = {kernels::put, addTo};
     table[1]<<<1, 2>>>(x.d + 2, 1);
     CHECK(x.read() == (Ints{7, 12, 7, 9}) && y.read()[0] == 0.5F);
-    Line line = {10, {}};
+    Line line = sim;
     line.offsets[39] = 1;
     applyTo<<<1, 4>>>(x.d, NULL, line);  // NOLINT(modernize-use-nullptr)
     applyTo<<<1, 1>>>(x.d, 0, line);     // NOLINT(modernize-use-nullptr)

@@ -9,8 +9,6 @@
 
 namespace sim {
 
-constexpr size_t kLargeGrid = 1024;  // blocks
-
 struct Access {
     uintptr_t at;
     size_t bytes;

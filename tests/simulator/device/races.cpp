@@ -6,10 +6,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <unordered_map>
 
 #include "../runtime/machine.h"
+
+// The linker defines this.
+extern "C" char __executable_start[];
 
 namespace sim {
 
@@ -17,15 +21,17 @@ bool seekingRaces = false;
 
 namespace {
 
-// The allowances, in accesses: for all of a kernel's launches, for one launch,
-// and for each launch once the first has gone.
-constexpr long kPerKernel = 4'000'000, kPerLaunch = 2'000'000, kLeast = 4'000;
-constexpr size_t kFirstBlocks = 64;  // of a large grid, with its last
+// The allowances, in accesses: for all of a kernel's small launches, for all
+// its large ones, for one launch, and for a launch that has nothing else left.
+constexpr long kForSmall = 4'000'000, kForLarge = 500'000;
+constexpr long kPerLaunch = 2'000'000, kLeast = 4'000;
+constexpr int kRepeats = 2;          // of one exact launch, that draw on them
+constexpr size_t kFirstBlocks = 16;  // of a large grid, with its last
 constexpr size_t kCellsPerPage = 16, kMostPages = 40'000,
                  kLongestTurn = 1 << 16;
 
 struct Visit {
-    uintptr_t code;
+    uint32_t code;  // from the start of the program
     uint32_t turn;  // 0 if there has been none
     uint32_t block;
     uint16_t thread;
@@ -53,19 +59,24 @@ struct Search {
     std::string kernel;
     long* credit = nullptr;
     long left = 0;
-    std::unordered_map<uintptr_t, Page> pages;
+    std::unordered_map<uintptr_t, Page*> pages;
     std::vector<Step> steps;  // of this turn
     uint32_t turn = 1, block = 0;
     uint16_t thread = 0;
     // The first turns after: a barrier, a handover, and each thread's last
     // meeting with its warp.
     uint32_t barrier = 0, handover = 0, meetings[1024] = {};
-    bool fenced = false;
+    bool fenced = false, large = false;
 };
 
 Search& search() {
     static Search& theSearch = *new Search;
     return theSearch;
+}
+
+Visit visitOf(const Search& s, const Step& step, bool matters) {
+    return {uint32_t(step.access.code - uintptr_t(__executable_start)), s.turn,
+            s.block, s.thread, matters};
 }
 
 bool unordered(const Search& s, const Visit& earlier, const Allocation& a) {
@@ -91,13 +102,14 @@ std::string nameOf(const char* noun, size_t number, dim3 size) {
 std::string describe(const Visit& v, const char* verb) {
     return nameOf("thread", v.thread, blockDim) + " of " +
            nameOf("block", v.block, gridDim) + " " + verb + " at " +
-           sourceOf(v.code);
+           sourceOf(uintptr_t(__executable_start) + v.code);
 }
 
-void requireOrder(const Search& s, const Step& step, const Visit& earlier,
-                  const char* did, const char* does) {
+[[gnu::noinline]] void reportRace(const Search& s, const Step& step,
+                                  const Visit& earlier, const char* did,
+                                  const char* does) {
     const Allocation& a = *step.allocation;
-    if (!unordered(s, earlier, a) || !machine().races) {
+    if (!machine().races) {
         return;
     }
     const char* cure = earlier.block != s.block
@@ -105,12 +117,19 @@ void requireOrder(const Search& s, const Step& step, const Visit& earlier,
                        : earlier.thread / 32 != s.thread / 32
                            ? "or __syncthreads() between them"
                            : "or __syncthreads() or __syncwarp() between them";
-    const Visit now = {step.access.code, s.turn, s.block, s.thread, true};
+    const Visit now = visitOf(s, step, true);
     stop("L7",
          "a race in " + s.kernel + ": " + describe(earlier, did) + ", and " +
              describe(now, does) +
              text(", both at byte %zu of ", size_t(step.access.at - a.begin)) +
              a.describe() + ". Use an atomic, " + cure);
+}
+
+void requireOrder(const Search& s, const Step& step, const Visit& earlier,
+                  const char* did, const char* does) {
+    if (unordered(s, earlier, *step.allocation)) {
+        reportRace(s, step, earlier, did, does);
+    }
 }
 
 uint32_t valueAt(const Access& access) {
@@ -133,7 +152,7 @@ void judgeRead(const Search& s, const Step& step) {
     }
     // A read that is still unordered can race with more than this one can.
     if (!unordered(s, cell.read, *step.allocation)) {
-        cell.read = {step.access.code, s.turn, s.block, s.thread, true};
+        cell.read = visitOf(s, step, true);
     }
 }
 
@@ -147,8 +166,21 @@ void judgeWrite(const Search& s, const Step& step, bool changed) {
     const bool repeats =
         cell.write.matters && (cell.write.turn == s.turn ||
                                unordered(s, cell.write, *step.allocation));
-    cell.write = {step.access.code, s.turn, s.block, s.thread,
-                  changed || repeats};
+    cell.write = visitOf(s, step, changed || repeats);
+}
+
+// Pages are used again by each launch, since fresh memory is slow to touch.
+Page& pageFor(Search& s, uintptr_t key) {
+    static auto& pool = *new std::deque<Page>;
+    Page*& page = s.pages[key];
+    if (page == nullptr) {
+        if (pool.size() < s.pages.size()) {
+            pool.emplace_back();
+        }
+        page = &pool[s.pages.size() - 1];
+        *page = {};
+    }
+    return *page;
 }
 
 // Calls `visit` with a step for each cell of the access.
@@ -158,8 +190,8 @@ void forEachCell(Search& s, Allocation& a, const Access& access,
     const size_t size = (access.at | access.bytes) % 4 == 0 ? 4 : 1;
     for (uintptr_t at = access.at;
          at < access.at + access.bytes && seekingRaces; at += size) {
-        const uintptr_t index = at / size;
-        Page& page = s.pages[index / kCellsPerPage * 2 + size % 2];
+        const uintptr_t index = size == 4 ? at / 4 : at;
+        Page& page = pageFor(s, index / kCellsPerPage * 2 + size % 2);
         const Access part = {at, size, access.touch, access.code};
         visit(
             Step{&page.cells[index % kCellsPerPage], &a, part, valueAt(part)});
@@ -171,20 +203,26 @@ void forEachCell(Search& s, Allocation& a, const Access& access,
 }  // namespace
 
 void beginRaceCheck(const std::string& kernel, const Launch& launch) {
-    static auto& credits = *new std::map<ThreadLoop, long>;
+    static auto& credits = *new std::map<std::pair<ThreadLoop, bool>, long>;
+    static auto& repeats = *new std::map<std::string, int>;
     Search& s = search();
     s.kernel = kernel;
-    s.credit = &credits.emplace(launch.loop, kPerKernel).first->second;
-    s.left = std::clamp(*s.credit, kLeast, kPerLaunch);
+    s.large = launch.large();
+    s.credit = &credits
+                    .emplace(std::pair(launch.loop, s.large),
+                             s.large ? kForLarge : kForSmall)
+                    .first->second;
+    const bool fresh =
+        *s.credit > 0 && ++repeats[launch.identity()] <= kRepeats;
+    s.left = fresh ? std::clamp(*s.credit, kLeast, kPerLaunch) : kLeast;
 }
 
 void beginBlock(size_t block, size_t blocks) {
     Search& s = search();
     s.block = uint32_t(block);
     s.fenced = false;
-    seekingRaces =
-        s.left > 0 && s.pages.size() < kMostPages &&
-        (blocks < kLargeGrid || block < kFirstBlocks || block + 1 == blocks);
+    seekingRaces = s.left > 0 && s.pages.size() < kMostPages &&
+                   (!s.large || block < kFirstBlocks || block + 1 == blocks);
 }
 
 void endRaceCheck() {
@@ -249,8 +287,7 @@ void noteAtomicAccess(Allocation& a, const Access& access, Atomic kind) {
             requireOrder(s, step, step.cell->read, "reads", "has an atomic");
         }
         if (!unordered(s, step.cell->atomic, a)) {
-            step.cell->atomic = {access.code, s.turn, s.block, s.thread,
-                                 matters};
+            step.cell->atomic = visitOf(s, step, matters);
         }
     });
 }

@@ -13,6 +13,7 @@
 __thread uint3 threadIdx, blockIdx;
 __thread dim3 blockDim, gridDim;
 __thread const uint3 *sim::nextThread, *sim::lastThread;
+__thread sim::ArgumentBytes sim::argumentBytes;
 __thread sim::Mode sim::mode;
 
 // The linker defines these.
@@ -44,8 +45,6 @@ ucontext_t entry;
 
 struct Grid {
     ThreadLoop loop;
-    const void* arguments;
-    size_t argumentBytes;
     Mode how;
     size_t worker;  // the one that is running
     bool abandoned;
@@ -77,7 +76,7 @@ SIM_OPAQUE SIM_UNWATCHED void switchContext(Context& from, Context& to) {
 // It keeps nothing thread-local, since another host thread may resume it.
 SIM_UNWATCHED void work() {
     for (;;) {
-        grid.loop(grid.arguments, grid.how == Mode::kWatching);
+        grid.loop(grid.how == Mode::kWatching);
         switchContext(workers[grid.worker], scheduler);
     }
 }
@@ -177,9 +176,8 @@ void runGrid(const Launch& launch, Mode how) {
         orders[0][thread] = orders[1][count - 1 - thread] =
             indexOf(thread, blockDim);
     }
-    grid = {
-        launch.loop, launch.arguments.data(), launch.arguments.size(), how, 0,
-        false};
+    launch.arguments.copy(argumentBytes.bytes, launch.arguments.size());
+    grid = {launch.loop, how, 0, false};
     for (size_t block = 0; block < blocks && !grid.abandoned; block++) {
         blockIdx = indexOf(block, gridDim);
         spoilSharedMemory();
@@ -209,7 +207,7 @@ void resumeThread(unsigned number) {
 
 SIM_UNWATCHED bool isThreadMemory(uintptr_t address) {
     if (address - uintptr_t(stacks) < kMaxThreads * kStackBytes ||
-        address - uintptr_t(grid.arguments) < grid.argumentBytes ||
+        address - uintptr_t(&argumentBytes) < sizeof argumentBytes ||
         (address >= uintptr_t(__executable_start) &&
          address < uintptr_t(_end))) {
         return true;

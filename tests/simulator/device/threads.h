@@ -18,6 +18,15 @@ struct Launch {
     cudaStream_t stream;
     ThreadLoop loop;
     std::string arguments;  // their bytes
+
+    bool large() const { return size_t(grid.x) * grid.y * grid.z >= 1024; }
+
+    // Equal for two launches only if one repeats the other exactly.
+    std::string identity() const {
+        return text("%zx %u %u %u %u %u %u %zu ", size_t(loop), grid.x, grid.y,
+                    grid.z, block.x, block.y, block.z, sharedBytes) +
+               arguments;
+    }
 };
 
 // For the simulator's own work in the middle of a kernel. It shares standard

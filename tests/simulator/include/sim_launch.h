@@ -21,8 +21,14 @@ namespace sim {
 // The threads of the running block that have not begun.
 extern __thread const uint3 *nextThread, *lastThread;
 
-// Takes those threads in turn.
-using ThreadLoop = void (*)(const void* arguments, bool watched);
+// The running kernel's arguments: as many bytes as CUDA allows.
+struct alignas(64) ArgumentBytes {
+    char bytes[32764];
+};
+extern __thread ArgumentBytes argumentBytes;
+
+// Runs the threads that have not begun, in turn.
+using ThreadLoop = void (*)(bool watched);
 
 // The translator puts this before each runtime call, to name it in reports.
 void callFrom(const char* file, int line);
@@ -32,35 +38,46 @@ void configure(const char* file, int line, dim3 grid, dim3 block,
 void queueKernel(const char* name, ThreadLoop loop, const void* arguments,
                  size_t bytes);
 
-// A body is always inlined, and is instrumented only if its caller is.
-template <class Body, class Copy>
-[[gnu::noinline]] void runWatched(Copy given) {
-    Copy mine = given;  // a local can live in registers, where nothing watches it
-    reinterpret_cast<Body&>(mine)();
-}
+template <class Body>
+struct alignas(Body) Bits {
+    char bytes[sizeof(Body)];
+};
 
 // Each thread has its own arguments, copied bit by bit as a launch copies them.
 template <class Body>
-SIM_UNWATCHED void threadLoop(const void* arguments, bool watched) {
-    struct alignas(Body) Bits {
-        char bytes[sizeof(Body)];
-    };
-    using Copy =
-        std::conditional_t<std::is_trivially_copyable_v<Body>, Body, Bits>;
-    const Copy given = *static_cast<const Copy*>(arguments);
-    while (watched && nextThread != lastThread) {
-        threadIdx = *nextThread++;
-        runWatched<Body>(given);
-    }
-    while (nextThread != lastThread) {
-        threadIdx = *nextThread++;
-        Copy mine = given;
-        reinterpret_cast<Body&>(mine)();
+using Arguments =
+    std::conditional_t<std::is_trivially_copyable_v<Body>, Body, Bits<Body>>;
+
+// A body is always inlined, and is instrumented only if its caller is.
+template <class Body>
+[[gnu::noinline]] void runWatched() {
+    auto mine = reinterpret_cast<const Arguments<Body>&>(argumentBytes);
+    reinterpret_cast<Body&>(mine)();
+}
+
+template <class Body>
+SIM_UNWATCHED void threadLoop(bool watched) {
+    const auto given = reinterpret_cast<const Arguments<Body>&>(argumentBytes);
+    const uint3* const last = lastThread;
+    for (const uint3* next = nextThread; next != last;) {
+        threadIdx = *next;
+        nextThread = ++next;
+        if (watched) {
+            runWatched<Body>();
+        } else {
+            auto mine = given;
+            reinterpret_cast<Body&>(mine)();
+        }
+        if (nextThread != next) {
+            return;  // the thread had to wait, and the rest began meanwhile
+        }
     }
 }
 
 template <class Body>
 void launch(const char* name, Body body) {
+    static_assert(sizeof body <= sizeof argumentBytes.bytes,
+                  "the kernel's arguments are too large");
 #if __has_builtin(__builtin_clear_padding)
     // So that the bytes of two like launches are equal.
     if constexpr (std::is_trivially_copyable_v<Body>) {

@@ -26,6 +26,9 @@ struct cudaDeviceProp {
         sharedMemPerMultiprocessor;
     int major, minor, multiProcessorCount, warpSize, memoryBusWidth,
         l2CacheSize;
+    size_t surfaceAlignment;
+    int maxTexture1D, maxTexture2D[2], maxTexture3D[3];
+    int maxTexture1DLayered[2], maxTexture2DLayered[3];
     int regsPerBlock, regsPerMultiprocessor;
     int maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
     int maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor;

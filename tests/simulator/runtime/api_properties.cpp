@@ -12,7 +12,6 @@ void describeLimits(cudaDeviceProp& p, const Model& model) {
     p.totalGlobalMem = model.totalMiB << 20;
     p.totalConstMem = 64 << 10;
     p.memPitch = INT_MAX;
-    p.textureAlignment = 512;
     p.sharedMemPerBlock = 48 << 10;
     p.sharedMemPerBlockOptin = size_t(model.sharedKiBPerBlock) << 10;
     p.sharedMemPerMultiprocessor = size_t(model.sharedKiBPerSm) << 10;
@@ -25,6 +24,17 @@ void describeLimits(cudaDeviceProp& p, const Model& model) {
     p.maxGridSize[1] = p.maxGridSize[2] = 65535;
     p.maxThreadsPerMultiProcessor = model.threadsPerSm;
     p.maxBlocksPerMultiProcessor = model.blocksPerSm;
+}
+
+// Textures are not simulated, but a device query prints their limits.
+void describeTextures(cudaDeviceProp& p) {
+    p.textureAlignment = p.surfaceAlignment = 512;
+    p.maxTexture1D = p.maxTexture2D[0] = 131072;
+    p.maxTexture2D[1] = 65536;
+    std::fill_n(p.maxTexture3D, 3, 16384);
+    p.maxTexture1DLayered[0] = p.maxTexture2DLayered[0] =
+        p.maxTexture2DLayered[1] = 32768;
+    p.maxTexture1DLayered[1] = p.maxTexture2DLayered[2] = 2048;
 }
 
 void describeFeatures(cudaDeviceProp& p) {
@@ -56,6 +66,7 @@ cudaDeviceProp propertiesOf(int device) {
     p.computeMode =
         c.busy ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;
     describeLimits(p, c.model);
+    describeTextures(p);
     describeFeatures(p);
     return p;
 }

@@ -40,13 +40,9 @@ void addFlows(Op& op, int here, Allocation& a, Touch touch, double bytes) {
 const std::vector<Footprint>& footprintsOf(const std::string& kernel,
                                            int device, const Launch& launch) {
     static auto& known = *new std::map<std::string, std::vector<Footprint>>;
-    const dim3 g = launch.grid, b = launch.block;
-    const bool large = size_t(g.x) * g.y * g.z >= kLargeGrid;
-    const std::string key =
-        text("%d %zx %u %u %u %u %u %u %zu ", device, size_t(launch.loop), g.x,
-             g.y, g.z, b.x, b.y, b.z, launch.sharedBytes) +
-        launch.arguments;
-    std::vector<Footprint>& footprints = known[large ? key : ""];
+    const bool large = launch.large();
+    std::vector<Footprint>& footprints =
+        known[large ? text("%d ", device) + launch.identity() : ""];
     const auto stillValid = [device](const Footprint& f) {
         return !f.allocation->freed && reachable(*f.allocation, device);
     };

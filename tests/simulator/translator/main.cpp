@@ -75,6 +75,25 @@ void rewriteQualifier(Tokens& t, size_t at) {
     t[at].text = "";
 }
 
+// The program may have a global of its own by the name of the simulator's
+// namespace.
+void avoidNameClash(Tokens& t) {
+    bool clashes = false;
+    int depth = 0;
+    for (const Token& token : t) {
+        if (!token.system) {
+            depth +=
+                int(among(token.text, "( {")) - int(among(token.text, ") }"));
+            clashes |= depth == 0 && token.text == "sim";
+        }
+    }
+    for (Token& token : t) {
+        if (clashes && !token.system && token.text == "sim") {
+            token.text = "sim_";
+        }
+    }
+}
+
 void translate(Tokens& t) {
     const std::string calls = runtimeCalls(t);
     for (size_t at = 1; at + 1 < t.size(); at++) {
@@ -117,6 +136,7 @@ int main() {
         source.append(buffer, got);
     }
     Tokens tokens = readTokens(source, checkHeader);
+    avoidNameClash(tokens);
     translate(tokens);
     std::string result;
     for (const Token& token : tokens) {
