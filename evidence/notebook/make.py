@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes evidence/multi_gpu.ipynb from multi_gpu.cu and the cells beside this file.
+"""Writes evidence/multi_gpu.ipynb from multi_gpu.cu and the files beside this one.
 
 With --check it writes nothing, and fails if the notebook is stale.
 """
@@ -8,47 +8,31 @@ import argparse
 import json
 import re
 import sys
+import textwrap
 from pathlib import Path
+from typing import Any
+
+import chapter
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 NOTEBOOK = ROOT / "evidence" / "multi_gpu.ipynb"
+LARGEST = 1_000_000  # bytes: Kaggle refuses more
 
-Cell = dict[str, object]
+Cell = dict[str, Any]
 
-INTRODUCTION = """\
-# One vector add, on more than one GPU
-
-1. Choose the accelerator. **Kaggle:** Settings, Accelerator, *GPU T4 x2*.
-   **Colab:** Runtime, Change runtime type, *T4 GPU*. Colab has one GPU, so it checks
-   your split but cannot find a best weight.
-2. Choose **Run all**. Nothing is downloaded.
-
-The next three cells are set-up: the program, a function that builds and runs it,
-and one that plots. You need not edit them. **The exercise** comes after them."""
-
-EXERCISE = """\
-## The exercise
-
-The cell below replaces `createShards` in the program. Delete the lines between its
-two `worked answer` comments, write your own weighted split, and run all the cells
-from there down. `weight` may be empty, so test `if (weight)` first. Shard 0 must then
-take the fraction `*weight` of the `n` elements, and the shards must cover every
-element exactly once."""
-
-HAND_IN = """\
-## Hand in
-
-`transcript.txt` holds your `createShards` and all that the runs above printed,
-including the sweep's *Rows to hand in*. Download it from **Output** (Kaggle) or
-**Files** (Colab). Add one sentence: did the balance move from 0.50, with copies or
-kernel only, and why?
-
-To go further, try `multi_gpu("ownership")` or `multi_gpu("--help")` in a new cell."""
+# Kaggle, Colab and Jupyter each have their own way to fold a cell. Colab also
+# folds all that is under these headings.
+FOLDED = {
+    "_kg_hide-input": True,
+    "cellView": "form",
+    "jupyter": {"source_hidden": True},
+}
+FOLDED_SECTIONS = ["about-tools", "about-answer", "about-whole-file"]
 
 METADATA = {
     "accelerator": "GPU",
-    "colab": {"gpuType": "T4"},
+    "colab": {"collapsed_sections": FOLDED_SECTIONS, "gpuType": "T4"},
     "kaggle": {
         "accelerator": "nvidiaTeslaT4",
         "isGpuEnabled": True,
@@ -58,54 +42,140 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 
+HAND_IN = '''\
+NAME = ""
+SENTENCE = """
 
-def markdown(text: str) -> Cell:
-    return {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(True)}
+"""
+hand_in(NAME, SENTENCE)'''
+
+EVERY_LESSON = """\
+RUN_EVERY_LESSON = False
+
+LESSONS = "{lessons}".split()
+if RUN_EVERY_LESSON:
+    record_every_lesson(LESSONS)"""
+
+# evidence/mark skips all that is between the first line and the last.
+EXAMPLE = '''\
+# @title Tools: the output of a simulated sweep
+EXAMPLE = """simulated example begins
+{text}simulated example ends"""'''
 
 
-def code(text: str, *, folded: bool = False) -> Cell:
-    hidden = {"_kg_hide-input": True, "jupyter": {"source_hidden": True}}
-    return {
-        "cell_type": "code",
-        "execution_count": None,
-        "metadata": hidden if folded else {},
-        "outputs": [],
-        "source": text.rstrip("\n").splitlines(True),
-    }
+def read(name: str) -> str:
+    return (HERE / name).read_text(encoding="utf-8")
 
 
-def notebook_text() -> str:
-    source = (ROOT / "multi_gpu.cu").read_text()
-    pattern = r"^(//[^\n]*\n)*std::vector<Shard> createShards.*?^}\n"
-    function = re.search(pattern, source, re.M | re.S)
-    if function is None:
-        sys.exit("multi_gpu.cu has no createShards")
-    cells = [
-        markdown(INTRODUCTION),
-        code("%%writefile multi_gpu.cu\n" + source, folded=True),
-        code((HERE / "cell_runner.py").read_text(), folded=True),
-        code((HERE / "cell_plot.py").read_text(), folded=True),
-        markdown(EXERCISE),
-        code("%%writefile create_shards.cu\n" + function[0]),
-        code("multi_gpu()"),
-        code('multi_gpu("sweep")\nplot_sweep(runs)'),
-        markdown(HAND_IN),
+def cell(kind: str, name: str, text: str) -> Cell:
+    lines = text.strip("\n").splitlines(True)
+    return {"cell_type": kind, "id": name, "metadata": {"id": name}, "source": lines}
+
+
+def prose(name: str, answer: str = "") -> Cell:
+    text = read("prose.md").split(f"<!-- {name} -->\n")[1].split("<!--")[0]
+    # Some hosts show each line break, so a paragraph must be one line.
+    text = re.sub(r"(?<=[^\n])\n *(?=[\w*`])(?!\d\. |```)", " ", text)
+    text = text.replace("```cpp\n{answer}", "```cpp\n" + answer)
+    return cell("markdown", f"about-{name}", text)
+
+
+def code(name: str, text: str) -> Cell:
+    return cell("code", name, text) | {"execution_count": None, "outputs": []}
+
+
+def file(name: str, text: str) -> Cell:
+    return code(name.replace(".", "-"), f"%%writefile {name}\n{text}")
+
+
+def folded(shown: Cell) -> Cell:
+    return shown | {"metadata": shown["metadata"] | FOLDED}
+
+
+def tool(name: str) -> Cell:
+    """Cells share their names, so the imports between their sources are dropped."""
+    imports = r"\n?^from cell_\w+ import (\([^)]*\)|.*)$"
+    text = re.sub(imports, "", read(f"cell_{name}.py"), flags=re.M)
+    return folded(code(f"tool-{name}", text))
+
+
+def idea_cells(source: str) -> list[Cell]:
+    cells = []
+    for name, text in (chapter.parts(source) | {"main.cu": read("main.cu")}).items():
+        cells += [prose(name.removesuffix(".cu")), file(name, text)]
+    upload = chapter.without_comment(chapter.function(source, "queueUpload"))
+    if upload.count("+ s.begin") != 2:
+        sys.exit("queueUpload no longer fits the mistake that prose.md describes")
+    return [
+        *cells,
+        code("first-program", "run_first_program()"),
+        prose("first-output"),
+        prose("mistake"),
+        file("mistake.cu", upload),
+        code("mistake", "try_the_mistake()"),
     ]
-    book = {
-        "cells": [cell | {"id": f"cell-{k}"} for k, cell in enumerate(cells)],
-        "metadata": METADATA,
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return json.dumps(book, indent=1) + "\n"
+
+
+def exercise_cells(source: str) -> list[Cell]:
+    return [
+        prose("exercise"),
+        file("create_shards.cu", chapter.exercise(source)),
+        code("check", "check_my_answer()"),
+        prose("answer", textwrap.dedent(chapter.answer(source))),
+    ]
+
+
+def measuring_cells(source: str) -> list[Cell]:
+    example = EXAMPLE.format(text=read("simulated_sweep.txt"))
+    return [
+        prose("measure"),
+        prose("whole-file"),
+        folded(file("multi_gpu.cu", source)),
+        folded(code("tool-example", example)),
+        *map(tool, ["runs", "plot", "hand_in", "every_lesson"]),
+        prose("main-run"),
+        code("main-run", "multi_gpu()"),
+        code("timeline", "plot_timeline()"),
+        prose("timeline"),
+        prose("sweep"),
+        code("sweep", 'multi_gpu("sweep")\nplot_sweep()'),
+        prose("sweep-plot"),
+        prose("example"),
+        code("example", "plot_example()"),
+    ]
+
+
+def notebook_text(source: str) -> str:
+    lessons = " ".join(chapter.lessons(source))
+    cells = [
+        prose("start"),
+        code("build-line", read("cell_build_line.py")),
+        prose("tools"),
+        *map(tool, ["build", "small"]),
+        folded(file("checker.cu", read("checker.cu"))),
+        *idea_cells(source),
+        *exercise_cells(source),
+        *measuring_cells(source),
+        prose("hand-in"),
+        code("hand-in", HAND_IN),
+        prose("every-lesson"),
+        code("every-lesson", EVERY_LESSON.format(lessons=lessons)),
+    ]
+    book = {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
+    text = json.dumps(book, indent=1) + "\n"
+    if len(text) > LARGEST:
+        sys.exit(f"the notebook has {len(text)} bytes, and Kaggle takes {LARGEST}")
+    return text
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    if not parser.parse_args().check:
-        NOTEBOOK.write_text(notebook_text())
-    elif not NOTEBOOK.exists() or NOTEBOOK.read_text() != notebook_text():
+    check = parser.parse_args().check
+    text = notebook_text((ROOT / "multi_gpu.cu").read_text(encoding="utf-8"))
+    if not check:
+        NOTEBOOK.write_text(text)
+    elif not NOTEBOOK.exists() or NOTEBOOK.read_text() != text:
         sys.exit(f"{NOTEBOOK.name} is stale: run evidence/notebook/make.py")
 
 
