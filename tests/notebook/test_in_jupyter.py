@@ -1,96 +1,210 @@
-"""Runs the notebook in a real Jupyter kernel, with the simulator as its nvcc.
+"""Uses the notebook as students do, and gives what they would hand in to mark.
 
 It needs nbclient, ipykernel and matplotlib, so .ci/run calls it and tests/run does
-not. The plots are left in .build/plots, to be looked at.
+not. The notebooks and plots are left in .build/notebook, to be looked at.
 """
 
-import base64
-import os
-import tempfile
+import hashlib
+import re
 import unittest
-from pathlib import Path
-from unittest import mock
 
 import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
 
-ROOT = Path(__file__).resolve().parents[2]
-SOURCE, EXERCISE, LESSON, SWEEP = 1, 5, 6, 7  # the cells
+from session import ROOT, open_notebook
+
+ONE_CARD, TWO_CARDS = "like=colab", "like=kaggle"
+FIRST = "count[0] = static_cast<size_t>(w * n);\n"
+RIGHT = FIRST + "count[1] = n - count[0];\nbegin[1] = count[0];"
+TWO_FORMULAS = RIGHT.replace("n - count[0]", "static_cast<size_t>((1 - w) * n)")
+NAME = "Placeholder Name"
+SENTENCE = "A placeholder, with ``` and RESULT: FAIL | in it."
+SOURCE = (ROOT / "multi_gpu.cu").read_text()
 
 
-class InJupyter(unittest.TestCase):
-    def setUp(self):
-        self.book = nbformat.read(ROOT / "evidence/multi_gpu.ipynb", as_version=4)
-        self.cells = self.book.cells
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+class NotebookTest(unittest.TestCase):
+    def open(self, machine):
+        self.book = self.enterContext(open_notebook(machine))
+        return self.book
 
-    def run_all(self, machine="", **options):
-        path = f"{ROOT / 'tests/simulator'}:{os.environ['PATH']}"
-        with mock.patch.dict(os.environ, PATH=path, SIM_MACHINE=machine):
-            NotebookClient(self.book, timeout=1200, **options).execute(cwd=self.folder)
+    def assert_marks(self, verdict, note="simulated cards", **columns):
+        rows = self.book.marks()
+        self.assertEqual(len(rows), 3)
+        for row in rows:
+            self.assertEqual(row["verdict"], verdict, row)
+            self.assertIn(note, row["notes"], row)
+            self.assertEqual({key: row[key] for key in columns}, columns, row)
+        return rows
 
-    def edit(self, cell, before, after):
-        self.assertIn(before, self.cells[cell].source)
-        self.cells[cell].source = self.cells[cell].source.replace(before, after)
 
-    def use_a_small_n(self):
-        self.edit(LESSON, "multi_gpu()", 'multi_gpu("--n 1e5")')
-        self.edit(SWEEP, '"sweep"', '"sweep --n 1e5"')
+class RunAll(NotebookTest):
+    def untouched(self, machine, path):
+        book = self.open(machine)
+        nbformat.validate(book.book)
+        book.run_all()
+        self.assertIn("PASS: all 16777827 elements", book.printed("first-program"))
+        self.assertIn("Nothing is wrong yet", book.printed("mistake"))
+        self.assertIn("FAIL: the weight was ignored", book.printed("check"))
+        self.assertIn(f"RESULT: PASS | add | {path}", book.printed("main-run"))
+        self.assertIn("the weight was ignored", book.printed("sweep"))
+        self.assertIn("the exercise is not done", book.read("transcript.txt"))
+        self.assertIn("NOT READY", book.printed("hand-in"))
+        self.assertEqual(book.read("multi_gpu.cu"), SOURCE)
+        self.assertEqual(list(book.folder.glob("every_lesson*")), [])
+        self.assertEqual(len(book.pictures("example")), machine == ONE_CARD)
+        self.assert_marks(
+            "failed", "untouched exercise", path=path, best_with_copies="", sentence=""
+        )
 
-    def printed(self, cell):
-        return "".join(each.get("text", "") for each in self.cells[cell].outputs)
+    def solved(self, machine, label):
+        book = self.open(machine)
+        book.edit("mistake-cu", " + s.begin", "")
+        book.answer(RIGHT)
+        book.sign(NAME, SENTENCE)
+        book.run_all()
+        book.keep(label)
+        self.assertIn("8388913 wrong, first at index 8388914", book.printed("mistake"))
+        self.assertIn("PASS: your shards", book.printed("check"))
+        self.assertTrue(book.printed("hand-in").startswith("READY"))
+        self.assertIn("\n``````text\n", book.printed("hand-in"))
+        self.assertIn(book.printed("sweep"), book.read("transcript.txt"))
+        self.assertEqual(len(book.pictures("timeline") + book.pictures("sweep")), 2)
+        rows = self.assert_marks("complete", name=NAME, sentence=SENTENCE)
+        for row in rows:
+            self.assertNotIn("untouched", row["notes"])
+        return rows
 
-    def keep_plot(self, name):
-        picture = self.cells[SWEEP].outputs[-1].data["image/png"]
-        plots = ROOT / ".build/plots"
-        plots.mkdir(parents=True, exist_ok=True)
-        (plots / f"simulated-{name}.png").write_bytes(base64.b64decode(picture))
+    def solved_wrongly(self, machine):
+        book = self.open(machine)
+        book.answer(TWO_FORMULAS)
+        book.sign(NAME, SENTENCE)
+        book.run_all()
+        self.assertIn("first at index 1000002: never written", book.printed("check"))
+        self.assertIn("- the sweep failed", book.printed("hand-in"))
+        self.assert_marks("failed", "got never written", name=NAME)
 
-    def test_two_cards_as_shipped(self):
-        nbformat.validate(self.book)
-        self.run_all("link=12,4")
-        transcript = (self.folder / "transcript.txt").read_text()
-        self.assertIn("createShards(", transcript)
-        self.assertIn("RESULT: PASS | add | split | 2 x Simulated T4", transcript)
-        self.assertIn("best weight, with copies: 0.75", transcript)
-        self.assertIn(self.printed(SWEEP), transcript)
-        written = (self.folder / "multi_gpu.cu").read_text()
-        self.assertEqual(written, (ROOT / "multi_gpu.cu").read_text())
-        self.keep_plot("two-cards")
+    def title(self):
+        return self.book.evaluate('print(what_ran(last_output("sweep")))')
 
-    def test_one_card(self):
-        self.use_a_small_n()
-        self.run_all("gpus=T4")
-        self.assertIn("RESULT: PASS | add | fallback", self.printed(LESSON))
-        self.assertIn("no best weight was measured", self.printed(SWEEP))
-        self.keep_plot("one-card")
+    def test_untouched_on_one_card(self):
+        self.untouched(ONE_CARD, "fallback")
 
-    def test_a_broken_source_stops_the_notebook(self):
-        self.edit(SOURCE, "kRuns = 9;", "kRuns = 9")
-        with self.assertRaisesRegex(CellExecutionError, "The build failed"):
-            self.run_all()
-        self.assertRegex(self.printed(LESSON), r"multi_gpu.cu:\d+.*error")
-        self.assertEqual(self.cells[SWEEP].outputs, [])
+    def test_untouched_on_two_cards(self):
+        self.untouched(TWO_CARDS, "split")
 
-    def test_the_students_function_is_the_one_that_runs(self):
-        self.use_a_small_n()
-        self.edit(EXERCISE, "*weight *", "0.5 *")
-        with self.assertRaisesRegex(CellExecutionError, "exit code 1"):
-            self.run_all()
-        self.assertIn("createShards gave shard 0", self.printed(SWEEP))
+    def test_solved_on_one_card(self):
+        for row in self.solved(ONE_CARD, "one-card"):
+            self.assertEqual(row["best_with_copies"], "none")  # not the example's
+        self.assertRegex(self.title(), "^SIMULATED.*ONE GPU.*not a two-GPU")
+        self.assertIn("not two-GPU times", self.book.printed("first-program"))
 
-    def test_a_stale_binary_never_runs(self):
-        self.use_a_small_n()
-        broken = self.cells[EXERCISE].source.replace("return shards;", "return")
-        again = [broken, 'multi_gpu("devices")', 'multi_gpu("devices")']
-        self.cells[SWEEP:] = [nbformat.v4.new_code_cell(each) for each in again]
-        self.run_all(allow_errors=True)
-        self.assertIn("RESULT: PASS", self.printed(LESSON))
-        for cell in (-2, -1):
-            self.assertRegex(self.printed(cell), r"create_shards.cu:\d+.*error")
-            self.assertNotIn("RESULT", self.printed(cell))
-        self.assertFalse((self.folder / "transcript.txt").exists())
+    def test_solved_on_two_cards(self):
+        rows = self.solved(TWO_CARDS, "two-cards")
+        best = re.search(r"best weight, with copies: (.*)", self.book.printed("sweep"))
+        self.assertEqual({row["best_with_copies"] for row in rows}, {best[1]})
+        self.assertRegex(self.title(), "^SIMULATED.*2 x Simulated T4")
+
+    def test_solved_wrongly_on_one_card(self):
+        self.solved_wrongly(ONE_CARD)
+
+    def test_solved_wrongly_on_two_cards(self):
+        self.solved_wrongly(TWO_CARDS)
+
+    def test_no_compiler(self):
+        book = self.open("")
+        book.edit("build-line", '"nvcc ', '"placeholder-for-a-missing-nvcc ')
+        book.run_all()
+        self.assertIn("tests/simulate", book.printed("first-program"))
+        self.assertEqual(len(book.pictures("example")), 1)
+        self.assert_marks("failed", "there is no CUDA compiler")
+
+
+class Editing(NotebookTest):
+    def test_the_check_names_each_fault(self):
+        book = self.open(ONE_CARD)
+        book.run_files_and_tools()
+        rounded = "std::min(n, (size_t(w * n) + 4095) / 4096 * 4096);\n"
+        for answer, says in {
+            RIGHT.replace("begin[1] = count[0];", ""): "FAIL: two shards overlap",
+            RIGHT + "begin[1]++;": "FAIL: a shard runs past the end",
+            RIGHT + "count[1] = count[0] - n;": "FAIL: a shard runs past the end",
+            RIGHT.replace("w * n", "(1 - w) * n"): "FAIL: shard 0 missed the weight",
+            FIRST: "FAIL: a shard was left with no elements",
+            "return {};": "FAIL: each device must get one shard",
+            'throw std::runtime_error("no");': "FAIL: createShards threw",
+            "std::abort();": "FAIL: the program crashed",
+            "count[0] = ": r"create_shards.cu:\d+.*error(.|\n)*The build failed",
+            RIGHT.replace(FIRST, "count[0] = " + rounded): "PASS: your shards",
+        }.items():
+            with self.subTest(answer):
+                book.answer(answer)
+                self.assertRegex(book.run("create_shards-cu", "check"), says)
+
+        book.edit("queue-cu", "host.a + s.begin", "host.a")
+        self.assertIn("even without your answer", book.run("queue-cu", "check"))
+        endless = book.evaluate('print(shell("sleep 1000 | cat", seconds=1))')
+        self.assertIn("did not end", endless)
+
+    def test_an_answer_for_release_1_0_0(self):
+        book = self.open("gpus=T4,T4,T4")
+        sample = ROOT / "tests/mark/samples/simulated-1.0.0-transcript.txt"
+        function = sample.read_text().split("\n$ ")[0].split("\n", 1)[1]
+        unused = "std::map<std::string, std::set<std::function<void()>*>> unused;\n"
+        book.cells[
+            "create_shards-cu"
+        ].source = f"%%writefile create_shards.cu\n{unused}{function}"
+        book.run_files_and_tools()
+        self.assertIn("PASS: your shards", book.run("check"))
+        self.assertIn("RESULT: PASS | sweep | split | 3 x", book.run("sweep"))
+        book.run("main-run", "timeline")
+        book.keep("three-cards")
+
+    def test_edits_rebuild_and_lose_nothing(self):
+        book = self.open("link=12,4")
+        book.sign(NAME, SENTENCE)
+        book.run_files_and_tools()
+        book.run("main-run")
+        book.evaluate('multi_gpu("devices")')
+        self.assertIn("the sweep has not been run", book.run("hand-in"))
+        self.assert_marks("incomplete", "the sweep is missing")
+
+        book.answer(f"#ifdef CRASH\nstd::abort();\n#endif\n{RIGHT}")
+        self.assertIn("main run was repeated", book.run("create_shards-cu", "sweep"))
+        self.assertTrue(book.run("hand-in").startswith("READY"))
+        self.assertIn("RESULT: PASS | devices", book.read("transcript.txt"))
+        self.assert_marks("complete", best_kernel_only="0.50")
+
+        again = book.evaluate('multi_gpu("sweep --n 1e6")')
+        self.assertNotIn("Building", again)
+        example = (ROOT / "evidence/notebook/simulated_sweep.txt").read_text()
+        self.assertEqual(again.splitlines()[-1], example.splitlines()[-1])
+
+        book.edit("build-line", "-O3", "-O0 -DCRASH")
+        self.assertIn("must be run again", book.run("build-line", "hand-in"))
+        self.assert_marks("incomplete", "older than the last edit")
+        book.run("sweep", "main-run", "hand-in")
+        self.assertIn("-DCRASH", book.printed("sweep"))
+        self.assertIn("RESULT: FAIL | the program crashed", book.read("transcript.txt"))
+        self.assert_marks("failed", "the sweep failed: the program crashed")
+
+        book.answer("not C++")
+        book.run("create_shards-cu", "main-run", "hand-in")
+        self.assertNotIn("RESULT: PASS", book.printed("main-run"))
+        self.assertRegex(book.printed("main-run"), r"create_shards.cu:\d+.*error")
+        self.assert_marks("failed", "the main run failed: the build failed")
+
+    def test_every_lesson(self):
+        book = self.open("peer=yes fail=cudaMallocManaged:801")
+        book.run_files_and_tools()
+        book.edit("every-lesson", "= False", "= True")
+        book.edit("every-lesson", "(LESSONS)", '([f"{x} --n 1e4" for x in LESSONS])')
+        self.assertIn("unified --n 1e4: failed", book.run("every-lesson"))
+        saved = book.read("every_lesson.txt")
+        self.assertIn(hashlib.sha256(SOURCE.encode()).hexdigest(), saved)
+        self.assertEqual(
+            set(re.findall(r"^RESULT: PASS \| (\w+)", saved, re.M)),
+            set(re.findall(r"^Summary (\w+)Lesson\(", SOURCE, re.M)) - {"unified"},
+        )
+        self.assertIn("cudaMallocManaged gave", saved)
 
 
 if __name__ == "__main__":

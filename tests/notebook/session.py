@@ -1,0 +1,110 @@
+"""The notebook in a real Jupyter kernel, with the simulator as its nvcc."""
+
+import base64
+import contextlib
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import nbformat
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).resolve().parents[2]
+KEPT = ROOT / ".build/notebook"  # the notebooks and their plots, to be looked at
+END_MARKER = "    // ---- worked answer: end"
+FORMAT: Any = nbformat  # it has no type annotations
+
+
+class Session:
+    """Cells are named by their ids. An exception in a cell fails the test."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.book = FORMAT.read(ROOT / "evidence/multi_gpu.ipynb", as_version=4)
+        self.cells = {cell.id: cell for cell in self.book.cells}
+        self.exercise: str = self.cells["create_shards-cu"].source
+        self.client = NotebookClient(self.book, timeout=1200)
+        self.count = 0
+        self.edit("main-run", "multi_gpu()", 'multi_gpu("--n 100003")')
+        self.edit("sweep", '"sweep"', '"sweep --n 100003"')
+
+    def edit(self, name: str, before: str, after: str) -> None:
+        if before not in self.cells[name].source:
+            raise AssertionError(f"the cell {name} has no {before!r}")
+        self.cells[name].source = self.cells[name].source.replace(before, after)
+
+    def answer(self, lines: str) -> None:
+        self.cells["create_shards-cu"].source = self.exercise
+        self.edit("create_shards-cu", END_MARKER, f"{lines}\n{END_MARKER}")
+
+    def sign(self, name: str, sentence: str) -> None:
+        self.edit("hand-in", 'NAME = ""', f"NAME = {name!r}")
+        self.edit("hand-in", 'SENTENCE = """', f'SENTENCE = """\n{sentence}')
+
+    def run(self, *names: str) -> str:
+        """Runs the cells, and returns what the last one printed."""
+        for name in names:
+            self.count += 1
+            index = list(self.cells).index(name)
+            self.client.execute_cell(self.cells[name], index, self.count)
+        return self.printed(names[-1])
+
+    def run_all(self) -> None:
+        self.run(*self.cells)
+
+    def run_files_and_tools(self) -> None:
+        self.run("build-line", *(n for n in self.cells if "tool-" in n or "-cu" in n))
+
+    def evaluate(self, code: str) -> str:
+        """Runs code as a student would, in a new cell."""
+        cell = FORMAT.v4.new_code_cell(code)
+        self.book.cells.append(cell)
+        self.cells[cell.id] = cell
+        return self.run(cell.id)
+
+    def printed(self, name: str) -> str:
+        return "".join(
+            out.get("text", "") for out in self.cells[name].get("outputs", [])
+        )
+
+    def pictures(self, name: str) -> list[bytes]:
+        shown = [out.data for out in self.cells[name].outputs if "data" in out]
+        return [base64.b64decode(data["image/png"]) for data in shown]
+
+    def read(self, name: str) -> str:
+        return (self.folder / name).read_text()
+
+    def keep(self, label: str) -> None:
+        KEPT.mkdir(parents=True, exist_ok=True)
+        FORMAT.write(self.book, KEPT / f"simulated-{label}.ipynb")
+        for name in ("timeline", "sweep", "example"):
+            for picture in self.pictures(name):
+                (KEPT / f"simulated-{label}-{name}.png").write_bytes(picture)
+
+    def marks(self) -> list[dict[str, str]]:
+        """mark's rows for the transcript, the short block, and the saved notebook."""
+        printed = self.printed("hand-in")
+        (self.folder / "block.md").write_text(printed[printed.index("```") :])
+        FORMAT.write(self.book, self.folder / "saved.ipynb")
+        command = [sys.executable, str(ROOT / "evidence/mark")]
+        command += ["transcript.txt", "block.md", "saved.ipynb"]
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, check=True
+        )
+        return list(csv.DictReader(done.stdout.splitlines()))
+
+
+@contextlib.contextmanager
+def open_notebook(machine: str) -> Iterator[Session]:
+    path = f"{ROOT / 'tests/simulator'}:{os.environ['PATH']}"
+    settings = {"PATH": path, "SIM_MACHINE": f"{machine} strict=yes"}
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, settings):
+        session = Session(Path(folder))
+        with session.client.setup_kernel(cwd=folder):
+            yield session
