@@ -43,7 +43,8 @@ def shell(command: str, seconds: int = 900, show: bool = True) -> tuple[str, str
         try:
             for line in process.stdout or ():
                 text += line
-                print(line if show else "", end="", flush=show)
+                if show:
+                    print(line, end="")
                 if len(text) > 1_000_000:
                     stop("printed too much")
                     break

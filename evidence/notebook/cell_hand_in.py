@@ -2,6 +2,7 @@
 import re
 from pathlib import Path
 
+from cell_build import read
 from cell_plot import has_two_gpus
 from cell_runs import (
     Run,
@@ -13,10 +14,11 @@ from cell_runs import (
     saved_runs,
 )
 
+SIGNATURE = "name_and_sentence.txt"
 OLD_RUN = "(this run is older than the last edit)\n"
 # The paragraphs of a run that the short block keeps whole, and the other lines.
 KEPT_PARAGRAPHS = ("multi_gpu ", "shard 0:", "Path ", "predictions", "Rows to hand in")
-KEPT_LINES = ("the balance", "best weight", "every weight", "RESULT:")
+KEPT_LINES = ("the balance", "best weight", "RESULT:")
 
 
 def what_is_missing(name: str, sentence: str) -> list[str]:
@@ -58,32 +60,45 @@ def section(run: Run, text: str) -> str:
     return f"$ {run.command}\n{OLD_RUN if is_old(run) else ''}{text}"
 
 
-def hand_in(name: str, sentence: str) -> None:
-    """Writes transcript.txt, and prints the short block."""
-    name, sentence = " ".join(str(name).split()), " ".join(str(sentence).split())
-    missing = what_is_missing(name, sentence)
-    about = (
-        f"name: {name}\nsentence: {sentence}\n"
-        f"still missing: {'; '.join(missing) or 'nothing'}\n\n"
-        "$ cat create_shards.cu\n"
+def signature() -> list[str]:
+    return read(SIGNATURE).split("\n") if Path(SIGNATURE).exists() else ["", ""]
+
+
+def hand_in_text(length: str, function: str, sections: list[str]) -> str:
+    name, sentence = signature()
+    missing = "; ".join(what_is_missing(name, sentence)) or "nothing"
+    start = (
+        f"multi_gpu hand-in, format 2, {length}\n"
+        f"name: {name}\nsentence: {sentence}\nstill missing: {missing}\n\n"
+        f"$ cat create_shards.cu\n{function}"
     )
-    whole = [f"multi_gpu hand-in, format 2, whole\n{about}{my_function()}"]
-    whole += [section(run, run.text) for run in saved_runs()]
-    end = "end of hand-in\n"
-    Path("transcript.txt").write_text("\n".join([*whole, end]), encoding="utf-8")
+    return "\n".join([start, *sections, "end of hand-in\n"])
 
+
+def write_transcript() -> None:
+    sections = [section(run, run.text) for run in saved_runs()]
+    text = hand_in_text("whole", my_function(), sections)
+    Path("transcript.txt").write_text(text, encoding="utf-8")
+
+
+def short_block() -> str:
     counted = filter(None, [run_that_counts("add"), run_that_counts("sweep")])
-    short = [f"multi_gpu hand-in, format 2, short\n{about}{short_function()}"]
-    short += [section(run, shortened(run.text)) for run in counted]
-    block = "\n".join([*short, end])
-    fence = "```" + max(re.findall("`+", block), key=len, default="")
+    sections = [section(run, shortened(run.text)) for run in counted]
+    text = hand_in_text("short", short_function(), sections)
+    fence = "```" + max(re.findall("`+", text), key=len, default="")
+    return f"{fence}text\n{text}{fence}"
 
-    if missing:
+
+def hand_in(name: str, sentence: str) -> None:
+    name, sentence = " ".join(str(name).split()), " ".join(str(sentence).split())
+    Path(SIGNATURE).write_text(f"{name}\n{sentence}", encoding="utf-8")
+    write_transcript()
+    if missing := what_is_missing(name, sentence):
         print("NOT READY. Still missing:", *missing, sep="\n  - ")
     else:
         print("READY. Nothing is missing.")
     if not sentence:
         which = "two GPUs" if has_two_gpus() else "one GPU"
         print(f"For your sentence, answer the question for {which}, above.")
-    print("\nSaved transcript.txt. Or copy this block, with its first and last line:")
-    print(f"\n{fence}text\n{block}{fence}")
+    print("\nSaved transcript.txt. Or copy this block, with its first and last line:\n")
+    print(short_block())

@@ -1,8 +1,7 @@
-# @title Tools: run the whole program, and remember each run
+# @title Tools: remember each run
 import hashlib
 import json
 import re
-import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,23 +91,6 @@ def record(command: str, show: bool) -> Run:
     others = [other for other in saved_runs() if other.command != command]
     SAVED.write_text(json.dumps([*others, run]))
     return run
-
-
-def multi_gpu(arguments: str = "") -> None:
-    """Runs the whole program with your createShards, and keeps what it prints."""
-    words = shlex.split(arguments)
-    command = shlex.join(["./multi_gpu", *words])
-    if {"--help", "-h", "--version"} & set(words):
-        if not build("multi_gpu", my_program()):
-            shell(command)
-        return
-    run = record(command, show=True)
-    main_run = run_that_counts("add")
-    if passed(run) and main_run and is_old(main_run):
-        outcome = "passed" if passed(record(main_run.command, False)) else "failed"
-        print(f"\n(The program changed, so the main run was repeated. It {outcome}.)")
-    elif "the weight was ignored" in result_of(run):
-        print("\n(Do the exercise in part 2. Then run this cell again.)")
 
 
 def my_function() -> str:

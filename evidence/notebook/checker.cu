@@ -15,9 +15,10 @@ void printAttempt(const Attempt& a) {
     } else {
         std::printf("no weight, you made:\n");
     }
-    for (const Shard& s : a.shards) {
-        std::printf("  device %d: begin %zu, count %zu\n", s.device, s.begin,
-                    s.count);
+    for (size_t k = 0; k < a.shards.size(); k++) {
+        const Shard& s = a.shards[k];
+        std::printf("  shard %zu on device %d: begin %zu, count %zu\n", k,
+                    s.device, s.begin, s.count);
     }
 }
 

@@ -108,6 +108,11 @@ def idea_cells(source: str) -> list[Cell]:
         sys.exit("queueUpload no longer fits the mistake that prose.md describes")
     return [
         *cells,
+        prose("tools"),
+        *map(tool, ["build", "small"]),
+        folded(file("checker.cu", read("checker.cu"))),
+        prose("first-program"),
+        code("build-line", read("cell_build_line.py")),
         code("first-program", "run_first_program()"),
         prose("first-output"),
         prose("mistake"),
@@ -132,7 +137,7 @@ def measuring_cells(source: str) -> list[Cell]:
         prose("whole-file"),
         folded(file("multi_gpu.cu", source)),
         folded(code("tool-example", example)),
-        *map(tool, ["runs", "plot", "hand_in", "every_lesson"]),
+        *map(tool, ["runs", "plot", "hand_in", "whole", "every_lesson"]),
         prose("main-run"),
         code("main-run", "multi_gpu()"),
         code("timeline", "plot_timeline()"),
@@ -149,10 +154,6 @@ def notebook_text(source: str) -> str:
     lessons = " ".join(chapter.lessons(source))
     cells = [
         prose("start"),
-        code("build-line", read("cell_build_line.py")),
-        prose("tools"),
-        *map(tool, ["build", "small"]),
-        folded(file("checker.cu", read("checker.cu"))),
         *idea_cells(source),
         *exercise_cells(source),
         *measuring_cells(source),

@@ -169,8 +169,9 @@ class Editing(NotebookTest):
 
         book.answer(f"#ifdef CRASH\nstd::abort();\n#endif\n{RIGHT}")
         self.assertIn("main run was repeated", book.run("create_shards-cu", "sweep"))
+        for kept in ("missing: nothing", NAME, "PASS | add", "PASS | devices"):
+            self.assertIn(kept, book.read("transcript.txt"))
         self.assertTrue(book.run("hand-in").startswith("READY"))
-        self.assertIn("RESULT: PASS | devices", book.read("transcript.txt"))
         self.assert_marks("complete", best_kernel_only="0.50")
 
         again = book.evaluate('multi_gpu("sweep --n 1e6")')
