@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from cell_example import EXAMPLE
-from cell_runs import passed, result_of, runs_of
+from cell_runs import passed, runs_of
 
 STEPS = {"upload": "#56B4E9", "kernel": "#D55E00", "download": "#009E73"}
 FIGURE = r" +([\d.]+|-)"  # a dash is the time of an empty shard
@@ -15,11 +15,15 @@ def number(text: str) -> float:
     return 0.0 if text == "-" else float(text)
 
 
+def is_one_card_as_two(text: str) -> bool:
+    return bool(re.search(r"^(path:|RESULT:).* one card", text, re.M))
+
+
 def what_ran(text: str) -> str:
     """A title that says on what the figures were measured."""
     fields = text[text.rindex("RESULT: PASS") :].split(" | ")
     path, cards = fields[2:4]
-    if "one card" in cards:
+    if is_one_card_as_two(text):
         title = "ONE GPU, shown as two devices: not a two-GPU measurement"
     elif path == "split":
         title = cards
@@ -104,8 +108,8 @@ def plot_sweep() -> None:
 
 
 def has_two_gpus() -> bool:
-    results = [result_of(run) for run in runs_of("add") + runs_of("sweep")]
-    return any("| split |" in line and "one card" not in line for line in results)
+    texts = [run.text for run in runs_of("add") + runs_of("sweep")]
+    return any("path: split" in t and not is_one_card_as_two(t) for t in texts)
 
 
 def plot_example(always: bool = False) -> None:

@@ -82,8 +82,8 @@ class RunAll(NotebookTest):
         self.assertIn("- the sweep failed", book.printed("hand-in"))
         self.assert_marks("failed", "got never written", name=NAME)
 
-    def title(self):
-        return self.book.evaluate('print(what_ran(last_output("sweep")))')
+    def title(self, change=""):
+        return self.book.evaluate(f'print(what_ran(last_output("sweep"){change}))')
 
     def test_untouched_on_one_card(self):
         self.untouched(ONE_CARD, "fallback")
@@ -102,6 +102,8 @@ class RunAll(NotebookTest):
         best = re.search(r"best weight, with copies: (.*)", self.book.printed("sweep"))
         self.assertEqual({row["best_with_copies"] for row in rows}, {best[1]})
         self.assertRegex(self.title(), "^SIMULATED.*2 x Simulated T4")
+        contexts = self.title('.replace("2 GPUs", "2 contexts on one card")')
+        self.assertIn("not a two-GPU measurement", contexts)
 
     def test_solved_wrongly_on_one_card(self):
         self.solved_wrongly(ONE_CARD)
