@@ -138,7 +138,8 @@ def possible_predictions(run: Run) -> dict[int, set[str]]:
     twins = path == "split" and len(run.shards) == 2 and len(set(run.cards)) == 1
     if twins and run.n >= DEFAULT_N and has_equal_shares(run):
         possible[2] = allowed(kernel.meets(Range(1.8, 2.2)))
-        possible[3] = allowed(copies.meets(Range(0, 1.8)))
+        least = 1.0 if run.version == "1.0.0" else 0  # later, the spreads decide
+        possible[3] = allowed(copies.meets(Range(least, 1.8)))
     if peer != "not run":
         staged = run.routes.get("staged total")
         memory = printed(run.rows["whole array, kernel only"].rate)
@@ -204,6 +205,8 @@ def check_sweep(run: Run) -> Faults:
     on_devices = {f"device {k}" for k in run.listed_cards}.issuperset(labels)
     if on_devices == (run.result["path"] == "rehearsal") or shards < len(run.cards):
         yield "the rows to hand in do not fit the path and the cards"
+    if any([shard.label for shard in row.shards] != labels for row in run.table):
+        yield "the rows to hand in are not all of the same shards"
     for scope in SCOPES:
         yield from check_chart(run, scope, shards)
         yield from check_balance(run, scope)

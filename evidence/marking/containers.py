@@ -103,7 +103,7 @@ def from_mail(data: bytes) -> Document:
             try:
                 document.text += read_document(file, in_mail=True).text + "\n"
             except Unreadable as why:
-                if file.data or file.fault:
+                if file.data.strip() or file.fault:
                     document.notes.append(f"{file.name[:60]} was not read: {why}")
             if len(document.text) > 2 * len(data) + 1_000_000:
                 raise Unreadable("its attachments are very large: save them first")

@@ -1,9 +1,14 @@
 """Says what is missing from a run that ends on PASS, or does not end at all."""
 
+import math
+from collections import Counter
+from itertools import pairwise
+
 from .runs import SCOPES, Run
 
 TUNED = ["tuned, kernel only", "tuned, overlapped copies", "tuned, zero copy"]
-TENTHS = {f"{tenth / 10:.2f}" for tenth in range(11)}
+ROUTES = {"leg 1", "leg 2", "staged total", "cudaMemcpyPeer, access off"}
+TENTHS = [f"{tenth / 10:.2f}" for tenth in range(11)]
 
 
 def has_whole_ending(run: Run) -> bool:
@@ -31,15 +36,39 @@ def add_gap(run: Run, short: bool) -> str:
         return "some of its shards"
     if not short and any(label not in run.rows for label in TUNED):
         return "its tuned rows"
-    if not short and "cudaMemcpyPeer, access on" not in run.text:
+    has_routes = len(run.shards) == 1 or run.routes.keys() >= ROUTES
+    if not short and not (has_routes and "cudaMemcpyPeer, access on" in run.text):
         return "its routes"
     return "" if len(run.predictions) == 5 else "its predictions"
 
 
+def crossings(chart: list[tuple[str, ...]]) -> list[str]:
+    """The tenths after which shard 0 becomes the slowest."""
+    lead = dict.fromkeys(TENTHS, math.inf)
+    for weight, _, first_ms, _, other_ms in chart:
+        if weight in lead:
+            ahead = float(first_ms.replace("-", "0")) - float(
+                other_ms.replace("-", "0")
+            )
+            lead[weight] = min(lead[weight], ahead)
+    return [low for low, high in pairwise(TENTHS) if lead[low] <= 0 <= lead[high]]
+
+
+def has_whole_chart(run: Run, scope: str) -> bool:
+    rows = Counter(row[0] for row in run.charts.get(scope, []))
+    if not rows.keys() >= set(TENTHS) or len(set(rows.values())) > 1:
+        return False
+    if scope not in run.balances:
+        return True
+    # A split also tries its best rival, and every hundredth at the crossing.
+    in_each_tenth = Counter(f"{weight[:3]}0" for weight in rows)
+    sizes = [in_each_tenth[tenth] for tenth in crossings(run.charts[scope])]
+    return run.balances[scope].rival in rows and (10 in sizes or not sizes)
+
+
 def sweep_gap(run: Run, short: bool) -> str:
     for scope in SCOPES:
-        weights = {row[0] for row in run.charts.get(scope, [])}
-        if not short and not weights >= TENTHS:
+        if not short and not has_whole_chart(run, scope):
             return f"part of its chart ({scope})"
         balance = run.balances.get(scope)
         if run.result["path"] == "split" and not (

@@ -14,13 +14,15 @@ MARKER = re.compile(r"worked\sanswer:\s(begin|end)")
 NAME_LINE = re.compile(
     r"^\W{0,4}(?:student |full )?name\W{0,3}:\W{0,3}(.+)", re.I | re.M
 )
-TOPIC = re.compile(r"balanc|weight|mov(?:e|ing)|because|0[.,]\d", re.I)
+TOPIC = re.compile(
+    r"\b(?:balanc|weight|mov[ei]|because|faster|slower|best|0[.,]50?\b)", re.I
+)
 # The program's own lines, the notebook's, a mail's, and C++.
 NOT_A_SENTENCE = re.compile(
     r"^(?:the balance [a-z ]{5,22}: timed|best weight,|every weight is|weight count"
     r"|\(|//|#|\$|%%|Subject:|With n =|PASS:|FAIL:|Rows to hand|The times meet"
     r"|cards share a link|(?:with copies|kernel only),? (?:weight|dev|shard))"
-    r"|[;{}]$|; //|std::|\(weight|\|"
+    r"|[;{}]$|; //|std::|size_t|\(weight|\|"
 )
 # The comments with which the worked answers of 1.0.0 and 1.1.0 were shipped.
 SHIPPED = ("a float could round above n", "by subtraction, so that no element is lost")

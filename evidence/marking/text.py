@@ -77,4 +77,4 @@ def plain(text: str) -> str:
         text = re.sub("[\u2010\u2011\u2212]", "-", text)
     text = re.sub(INVISIBLE, "", text)
     lines = (" ".join(line.split()).lstrip("> ") for line in text.splitlines())
-    return "\n".join(line for line in lines if line and not line.startswith("```"))
+    return re.sub(r"(?m)^```+\w* ?", "", "\n".join(filter(None, lines)))
