@@ -16,6 +16,7 @@ from .files import File, Unreadable, document_part, read_member, unpacked
 from .text import decode, plain, without_tags
 
 MOST_PARTS = 50  # of a mail
+NOTEBOOK = re.compile(r'{\s*"(cells|metadata|nbformat|nbformat_minor)"')
 
 
 @dataclass
@@ -29,13 +30,20 @@ def joined(lines: Any) -> str:
     return lines if isinstance(lines, str) else "".join(lines)
 
 
+def when_run(cell: dict[str, Any]) -> int:
+    count = str(cell.get("execution_count"))
+    return int(count) if count.isdecimal() else 0
+
+
 def from_notebook(text: str) -> str:
     """What the cells printed. Of their source, only the exercise is the student's."""
+    opening = NOTEBOOK.search(text)
+    start = opening.start() if opening else 0
     try:
-        cells = json.loads(text, strict=False)["cells"]
+        cells = json.JSONDecoder(strict=False).raw_decode(text, start)[0]["cells"]
         printed, written = [], []
         # A cell that was run again holds a newer result than those under it.
-        for cell in sorted(cells, key=lambda c: c.get("execution_count") or 0):
+        for cell in sorted(cells, key=when_run):
             source = joined(cell.get("source", ""))
             if source.startswith("%%writefile create_shards.cu"):
                 written.append(source)
@@ -134,6 +142,6 @@ def read_document(file: File, in_mail: bool = False) -> Document:
         raise Unreadable("it is empty")
     if not in_mail and is_mail(text):
         return from_mail(text.encode())
-    if re.match(r'{\s*"(cells|metadata|nbformat\w*)"', text):
+    if NOTEBOOK.match(text) or '"cell_type"' in text:
         text = from_notebook(text)
     return Document(plain(text))

@@ -4,7 +4,6 @@ import codecs
 import html
 import quopri
 import re
-import unicodedata
 
 from .files import Unreadable
 
@@ -30,7 +29,7 @@ def decode(data: bytes) -> str:
         return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
     if b"\0" in data.rstrip(b"\0") and b"multi_gpu " not in data:
         raise Unreadable("it is not text: ask for transcript.txt")
-    if len(re.findall(rb"^.{70,75}=\r?$", data[:100_000], re.M)) > 1:
+    if len(re.findall(rb"=(?<=[^\n]{71})\r?\n", data[:100_000])) > 1:
         data = quopri.decodestring(data)  # the body of a mail, without its headers
     try:
         return data.decode("utf-8")
@@ -73,7 +72,6 @@ def plain(text: str) -> str:
     text = re.sub(r"\x1b\[[0-9;?]{0,40}[a-zA-Z]", "", text)  # colours
     text = re.sub(r"\\([|_*.()$\[\]>#-])", r"\1", text)  # Markdown's escapes
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text)
         text = re.sub("[\u2010\u2011\u2212]", "-", text)
     text = re.sub(INVISIBLE, "", text)
     lines = (" ".join(line.split()).lstrip("> ") for line in text.splitlines())

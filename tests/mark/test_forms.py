@@ -11,6 +11,7 @@ from email.message import EmailMessage
 
 from common import NEW, OLD, SHORT, marked
 
+ODT_LINE = "<text:p><text:s/>{}</text:p>"
 ACCENTED = NEW.replace("Placeholder Name", "Pl\xe2ceholder N\xe4me")
 
 
@@ -52,6 +53,7 @@ def rtf(text):
 def code_cell(text, count):
     outputs = [{"output_type": "stream", "text": text.splitlines(True)}]
     return {
+        "cell_type": "code",
         "source": "RESULT: FAIL | source",
         "execution_count": count,
         "outputs": outputs,
@@ -88,6 +90,10 @@ FORMS = {
     "attachment": lambda t: mail("Hello.", attachments=[t.encode("utf-16")]),
     "attached zip": lambda t: mail("", attachments=[zipped("t.txt", t)]),
     "docx": docx,
+    "odt": lambda t: zipped("content.xml", each_line(ODT_LINE, html.escape(t))),
+    "notebook in a fence": lambda t: "```json\n{}\n```".format(
+        json.dumps({"cells": [code_cell(t, "1")]})
+    ),
     "rtf": rtf,
     "notebook, run out of order": lambda t: json.dumps(
         {"cells": [code_cell(t, 9), code_cell(t[: t.index("Path ")], 2)]}
