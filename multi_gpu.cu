@@ -109,8 +109,7 @@ std::vector<Shard> equalShards(size_t begin, size_t n,
 // One shard for each device, together covering [0, n) exactly once. With no
 // weight (std::nullopt) the shares are equal, and on a first reading that is
 // all you need. A weight is for GPUs of unequal speed: shard 0 takes that
-// fraction of n. The course's exercise is to write the lines between the two
-// markers.
+// fraction of n. The exercise is to write the lines between the two markers.
 std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
                                 std::optional<double> weight) {
     if (!weight.has_value() || devices.size() == 1) {
@@ -532,7 +531,8 @@ Lane laneOf(const Shard& s) {
 }
 
 // One device's part of a run: a function that queues work on `count` elements.
-// It is called with the lane's device current.
+// It is called with the lane's device current. Later chapters write it as a
+// lambda, `[s](size_t count) {...}`: a function that keeps its own copy of s.
 struct Task {
     Lane lane;
     size_t count = 0;
@@ -770,8 +770,7 @@ void requireRanges(const Request& request, const Shards& shards) {
     for (const Shard& s : shards) {
         if (s.begin > request.n || s.count > request.n - s.begin) {
             refuseShards(request, shards,
-                         format("made a shard that runs past the end, to index "
-                                "%zu",
+                         format("ran past the end, to index %zu",
                                 s.begin + s.count - 1));
         }
     }
@@ -796,7 +795,8 @@ void requireShares(const Request& request, const Shards& shards) {
     const double n = double(request.n);
     const double others = double(shards.size() - 1);
     const double tolerance = std::max(1 + n / 1000, 4096 * others);
-    const double firstShare = request.weight.value_or(1 / (others + 1)) * n;
+    const double firstShare =
+        request.weight ? *request.weight * n : n / double(shards.size());
 
     for (size_t k = 0; k < shards.size(); k++) {
         const double want = k == 0 ? firstShare : (n - firstShare) / others;
@@ -806,10 +806,11 @@ void requireShares(const Request& request, const Shards& shards) {
         if ((weighted || idle) && std::abs(got - want) > tolerance) {
             refuseShards(
                 request, shards,
-                format("%s: it gave shard %zu %.0f elements, and its "
-                       "share is %.0f, with a tolerance of %.0f",
-                       weighted ? "missed the weight" : "left a shard idle", k,
-                       got, want, tolerance));
+                format(
+                    "%s: shard %zu has %.0f elements, and its share is %.0f, "
+                    "with a tolerance of %.0f",
+                    weighted ? "missed the weight" : "left a shard idle", k,
+                    got, want, tolerance));
         }
     }
 }
@@ -826,10 +827,13 @@ void requireWeightUsed(const Request& request) {
 
 // A gap is only pointed out here. The add then fails, as it would for you.
 void printFirstGap(size_t n, const Shards& shards) {
+    // The shards may be in any order, so look through them again for each one.
     size_t covered = 0;  // every index below this one is in some shard
     for (size_t pass = 0; pass < shards.size(); pass++) {
         for (const Shard& s : shards) {
-            covered += s.begin == covered ? s.count : 0;
+            if (s.begin == covered) {
+                covered += s.count;
+            }
         }
     }
     size_t next = n;
@@ -894,7 +898,9 @@ Mismatch compare(const float* got, size_t n, Expect expect) {
         const float want = valueOfA(i) + b;
         if (got[i] != want) {  // which is true of a NaN too
             if (mismatch.wrong == 0) {
-                mismatch = Mismatch{0, i, got[i], want};
+                mismatch.index = i;
+                mismatch.got = got[i];
+                mismatch.want = want;
             }
             mismatch.wrong++;
         }
@@ -940,9 +946,10 @@ void closeSplit(const Split& split) {
 using Step = void (*)(const Shard&, const HostArrays&);
 
 Tasks tasksFor(const Split& split, Step step) {
+    const HostArrays host = split.host;
     Tasks tasks;
     for (const Shard& s : split.shards) {
-        const auto work = [s, step, host = split.host](size_t count) {
+        const auto work = [s, step, host](size_t count) {
             Shard resized = s;
             resized.count = count;
             step(resized, host);
@@ -999,9 +1006,9 @@ struct Row {
     double bytesEach = kAddBytes;  // that it moves, for each element
 };
 
-// The checked run is also the warm-up: a first launch loads its kernel.
 Row measureAdd(const string& label, const Split& split, const Tasks& tasks,
                Scope scope, const char* fix = "") {
+    runOnAll(tasks);  // a first launch loads its kernel, which can hide a race
     checkAdd(label, split, tasks, scope, fix);
     return {label, timeTasks(tasks)};
 }
@@ -1751,7 +1758,7 @@ TunedRows measureTuned(const Split& split) {
 
 // ==== 9. The machine: is there room, and which cards have work? ==============
 
-// The first number in a file, or the first after the word `key`.
+// The first word of a file as a number, or the word that follows `key`.
 std::optional<double> numberInFile(const string& path, const char* key = "") {
     std::FILE* file = std::fopen(path.c_str(), "r");
     if (file == nullptr) {
@@ -3561,10 +3568,12 @@ std::vector<int> parseDevices(const string& typed) {
 // The Unicode number of the UTF-8 character that begins at `text`.
 unsigned characterAt(const char* text) {
     unsigned code = static_cast<unsigned char>(text[0]);
-    const int following = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : code >= 0xC0;
-    if (following > 0) {
-        code &= 0x3FU >> following;
+    if (code < 0xC0) {
+        return code;
     }
+    // The first byte says how many follow, and each of those adds six bits.
+    const int following = 1 + int(code >= 0xE0) + int(code >= 0xF0);
+    code &= 0x3FU >> following;
     for (int k = 1; k <= following && text[k] != '\0'; k++) {
         code = code * 64 + (text[k] & 0x3F);
     }

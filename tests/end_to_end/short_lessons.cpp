@@ -61,7 +61,7 @@ TEST(ownershipSaysWhatItCannotRun) {
 }
 
 TEST(ownershipReportsASurpriseAndPasses) {
-    const Transcript t = pass("fail=launch:1:11", "ownership --n 9");
+    const Transcript t = pass("fail=launch:1:12", "ownership --n 9");
     CHECK(t.lines[t.find("launch into") + 2] ==
           "  answered: cudaErrorInvalidValue (1), a surprise");
 }
