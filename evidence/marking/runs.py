@@ -102,7 +102,8 @@ class Run:
             return named[1] if named else "add"
         if self.charts or "the weight was ignored" in self.ending:
             return "sweep"
-        return "add" if "check: all" in self.text or self.shards else ""
+        # Both lessons list the shards when they refuse them.
+        return "add" if self.shards and "was given n" not in self.text else ""
 
     @property
     def is_old(self) -> bool:

@@ -116,6 +116,16 @@ class NotComplete(unittest.TestCase):
         )
         self.assertEqual(marked(failure + ADD + SWEEP)["verdict"], "complete")
 
+    def test_a_bare_run_is_known_by_what_it_printed(self):
+        cut = ADD[: ADD.index("Path ")]
+        self.assert_marked(cut + SWEEP, "incomplete", "the main run lacks its end")
+        refused = (
+            f"{ADD}{HEADER}createShards was given n 9, devices 0,1 and weight 0.5\n"
+            "  shard 0: device 0, begin 0, count 10\nRESULT: FAIL | a cause"
+        )
+        self.assert_marked(refused, "failed", "a run failed: a cause")
+        self.assertEqual(marked(refused)["ratio_kernel_only"], "1.98")
+
     def test_an_empty_exercise(self):
         text = edited(NEW[: NEW.index(SWEEP)], ANSWER, "")
         text += "\nRESULT: FAIL | createShards is unfinished: the weight was ignored"
