@@ -23,10 +23,10 @@ def run_small(program: str, part: str = "", function: str = "", new: str = "") -
     )
     if fault := build(program, source):
         return fault
-    fault = shell(f"./{program}", seconds=60)[1]
-    if fault.endswith("exit code 3"):
-        print("If it says that there is no driver or no device:", NO_GPU)
-    elif fault and not fault.endswith("exit code 1"):
+    text, fault = shell(f"./{program}", seconds=60)
+    if "cudaGetDeviceCount" in text:
+        print("CUDA found no GPU that it can use.", NO_GPU)
+    elif fault and "FAIL: " not in text:
         print(f"FAIL: the program {fault}")
     return fault
 

@@ -143,6 +143,8 @@ class Editing(NotebookTest):
 
         book.edit("queue-cu", "host.a + s.begin", "host.a")
         self.assertIn("even without your answer", book.run("queue-cu", "check"))
+        book.evaluate('os.environ["SIM_MACHINE"] = "driver=none"')
+        self.assertRegex(book.run("check"), "found no GPU.*tests/simulate")
         endless = book.evaluate('print(shell("sleep 1000 | cat", seconds=1))')
         self.assertIn("did not end", endless)
 
