@@ -159,6 +159,19 @@ TEST(M3_aRepeatOfALargeLaunchStillNeedsItsMemory) {
     }));
 }
 
+__global__ void countPlainly(int* x) {
+    (*x)++;
+}
+
+// tests/programs has more races. This build has the sanitizers.
+TEST(L7_aRaceIsReportedInOneLine) {
+    CHECK(stops("L7", [] {
+        const Kit k;
+        countPlainly<<<1, 2>>>(k.d);
+    }));
+    CHECK(context().find('\n') + 1 == context().size());
+}
+
 TEST(M5_M6_M7_managedMemory) {
     simulate("managed=basic");
     int* x = nullptr;

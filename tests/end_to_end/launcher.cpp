@@ -66,7 +66,8 @@ struct Homework : Scratch {
 TEST(anEditToAHeaderRebuilds) {
     const Homework folder;
     CHECK(shell("mkdir " + quoted(folder.path + "/on path")).code == 0);
-    folder.write("mine.cu", "#include \"beside.cuh\"\n#include <far.h>\nint "
+    folder.write("mine.cu", "#include <cuda_runtime.h>\n#include "
+                            "\"beside.cuh\"\n#include <far.h>\nint "
                             "main() { return kTens + kOnes; } // " +
                                 folder.path);
     const auto result = [&](const char* name, const std::string& text) {
@@ -77,6 +78,10 @@ TEST(anEditToAHeaderRebuilds) {
     CHECK(result("beside.cuh", "const int kTens = 10;") == 11);
     CHECK(result("beside.cuh", "const int kTens = 20;") == 21);
     CHECK(result("on path/far.h", "const int kOnes = 2;") == 22);
+    const std::string needsSystem =
+        "#include <climits>\n#if INT_MAX < 9\n#error\n#endif\n";
+    CHECK(result("beside.cuh", needsSystem + "const int kTens = 30;") == 32);
+    CHECK(result("on path/far.h", "const int kOnes = 3;") == 33);
 }
 
 TEST(whatIsNotSimulatedGetsOneLine) {

@@ -2,7 +2,7 @@
 #pragma once
 
 // Some installations of the toolkit leave this header out.
-#if defined(SIMULATED_CUDA) || __has_include(<cuda_profiler_api.h>)
+#if __has_include(<cuda_profiler_api.h>)
 #include <cuda_profiler_api.h>
 #else
 extern "C" cudaError_t cudaProfilerStart();
@@ -125,7 +125,7 @@ TEST(pitchedRows) {
     OK(cudaMemcpy2D(grid, pitch, rows.data(), 12, 12, 2,
                     cudaMemcpyHostToDevice));
     OK(cudaMemset2D(grid + 2, pitch, 0, 4, 2));
-    addTo<<<1, 2>>>(grid + pitch / sizeof(int), 10);
+    addTo<<<1, 2>>>(grid + 128, 10);
     OK(cudaMemcpy2D(got.data(), 12, grid, pitch, 12, 2,
                     cudaMemcpyDeviceToHost));
     CHECK(got == (Ints{0, 1, 0, 13, 14, 0}));

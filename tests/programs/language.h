@@ -46,7 +46,11 @@ TEST(launchesDeduceOverloadAndDefault) {
     // clang-format off
     scale<int, (6 >> 1)><<<dim3(1), 8 >> 2>>>(x.d);
     CHECK(x.read() == (Ints{6, 12, 6, 8}));
+#ifdef __CUDA__  // clang's own CUDA, which lints this file, wants no spaces
+    ::kernels::put<<<1, 1>>>(x.d);
+#else
     ::kernels::put << < 1, 1 >> > (x.d);
+#endif
     // clang-format on
     LAUNCH_ONE(kernels::put, y.d);
     void (*const table[])(int*, int) = {kernels::put, addTo};

@@ -115,6 +115,18 @@ TEST(L5_L6_M3_boundsMasksAndBarriers) {
     CHECK(caught("L5", twoBarriers, 1, 2, {"only part of a block"}));
 }
 
+#ifdef __x86_64__  // other processors do not trap, and give a value as a GPU
+                   // does
+const std::string kDivision = LINE_BELOW(2);
+__global__ void divide(int* x) {
+    x[1] = x[9] / x[0];
+}
+
+TEST(L8_aDivisionByZeroIsNamed) {
+    CHECK(caught("L8", divide, 1, 1, {kDivision}));
+}
+#endif
+
 const std::string kSpin = LINE_BELOW(2);
 __global__ void waitForALaterThread(int* x) {
     while (threadIdx.x == 0 && *static_cast<volatile int*>(x) == 0) {

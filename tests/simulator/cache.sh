@@ -11,7 +11,7 @@ runtime_version() {
 # What nvcc would define. The one pass here serves both host and device.
 version=$(runtime_version)
 # shellcheck disable=SC2034 # the two scripts use it
-cuda_flags=(-I "$sim/include" -fopenmp -DCUDART_VERSION="$version" -D__CUDACC__ -D__NVCC__
+cuda_flags=(-fopenmp -DCUDART_VERSION="$version" -D__CUDACC__ -D__NVCC__
     -D__CUDACC_VER_MAJOR__=$((version / 1000)) -D__CUDACC_VER_MINOR__=$((version % 1000 / 10))
     -D__CUDA_ARCH__=750)
 

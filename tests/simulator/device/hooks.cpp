@@ -43,6 +43,7 @@ SIM_UNWATCHED void copy16(void* to, const void* from) {
 }  // namespace sim
 
 // ../nvcc renames the program's calls of memcpy, memmove and memset.
+// NOLINTBEGIN(bugprone-macro-parentheses): these are definitions
 #define SIM_COPY_HOOK(name)                                         \
     extern "C" SIM_UNWATCHED void* name(void* to, const void* from, \
                                         size_t bytes) {             \
@@ -55,6 +56,7 @@ SIM_UNWATCHED void copy16(void* to, const void* from) {
         sim::watchAccess(to, bytes, sim::kWrite, 1, SIM_CALLER);            \
         return std::memset(to, byte, bytes);                                \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 SIM_COPY_HOOK(simMemcpy)
 SIM_COPY_HOOK(simMemmove)
 SIM_SET_HOOK(simMemset)
@@ -68,10 +70,17 @@ SIM_SET_HOOK(clangMemset)
 #define SIM_PASS_ON(call) call
 #else
 #define SIM_PASS_ON(call)
-extern "C" void __asan_handle_no_return() {}
 extern "C" void __asan_before_dynamic_init(const char* /*module*/) {}
 extern "C" void __asan_after_dynamic_init() {}
 #endif
+
+// AddressSanitizer would warn that it does not know a kernel thread's stack.
+extern "C" void __real___asan_handle_no_return();
+extern "C" SIM_UNWATCHED void __wrap___asan_handle_no_return() {
+    if (!sim::isThreadMemory(uintptr_t(__builtin_frame_address(0)))) {
+        SIM_PASS_ON(__real___asan_handle_no_return());
+    }
+}
 
 // A struct of two doubles comes as 16 bytes, and needs no more than 8 of
 // alignment.

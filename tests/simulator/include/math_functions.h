@@ -14,7 +14,7 @@ using Number = std::enable_if_t<std::is_arithmetic_v<Sum>, Sum>;
 // A GPU's conversions saturate, and take NaN to 0.
 template <class Whole>
 Whole saturate(double x, double low, double high) {
-    return x != x ? 0 : Whole(fmin(fmax(x, low), high));
+    return __builtin_isnan(x) ? 0 : Whole(fmin(fmax(x, low), high));
 }
 
 }  // namespace sim
@@ -23,11 +23,11 @@ Whole saturate(double x, double low, double high) {
 // fmin and fmax, they pass over a NaN.
 template <class A, class B, class T = sim::Number<A, B>>
 constexpr T min(A a, B b) {
-    return T(b) < T(a) || a != a ? T(b) : T(a);
+    return T(b) < T(a) || __builtin_isnan(double(a)) ? T(b) : T(a);
 }
 template <class A, class B, class T = sim::Number<A, B>>
 constexpr T max(A a, B b) {
-    return T(b) > T(a) || a != a ? T(b) : T(a);
+    return T(b) > T(a) || __builtin_isnan(double(a)) ? T(b) : T(a);
 }
 
 inline unsigned umin(unsigned a, unsigned b) {

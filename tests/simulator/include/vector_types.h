@@ -11,6 +11,8 @@ void copy16(void* to, const void* from);
 
 }  // namespace sim
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types
+
 // A host compiler would split a 16-byte copy into smaller loads, and hide a
 // misaligned address. While they are watched, these copies stay a single
 // access.
@@ -71,6 +73,7 @@ void copy16(void* to, const void* from);
     inline stem##4 make_##stem##4(T x, T y, T z, T w) { \
         return {x, y, z, w};                            \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 SIM_VECTORS(char, signed char, SIM_PLAIN2, SIM_PLAIN4)
 SIM_VECTORS(uchar, unsigned char, SIM_PLAIN2, SIM_PLAIN4)

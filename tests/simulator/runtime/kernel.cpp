@@ -1,6 +1,7 @@
 #include "kernel.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 
 #include "../device/access.h"
@@ -55,10 +56,28 @@ const std::vector<Footprint>& footprintsOf(const std::string& kernel,
     return footprints;
 }
 
+// L8. The handler is for one use, so a host's own division faults again and
+// ends the program as usual.
+void reportDivision(int /*signal*/, siginfo_t* fault, void* /*context*/) {
+    if (mode != Mode::kHost) {
+        const AsHost unwatched;
+        stop("L8", "a kernel divided an integer by zero, at " +
+                       sourceOf(uintptr_t(fault->si_addr) + 1));
+    }
+}
+
+void catchDivisions() {
+    struct sigaction action = {};
+    action.sa_sigaction = reportDivision;
+    action.sa_flags = int(SA_SIGINFO | SA_RESETHAND);
+    sigaction(SIGFPE, &action, nullptr);
+}
+
 }  // namespace
 
 void runKernel(const OpPtr& op, int device, const Launch& launch) {
     op->flows = {memoryTraffic(device, 0)};
+    catchDivisions();
     prepareVariables(device, launch.sharedBytes);
     bool readPeer = false;
     for (const auto& [allocation, touch, bytes, traffic] :

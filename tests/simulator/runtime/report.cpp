@@ -50,9 +50,8 @@ std::string sourceOf(uintptr_t code) {
         text("addr2line -i -e /proc/%d/exe %#zx 2>/dev/null", int(getpid()),
              size_t(code - loadOffset() - 1));
     std::string best = "an unknown line";
-    FILE* lines =
-        popen(command.c_str(),
-              "r");  // NOLINT(bugprone-command-processor): only numbers go in
+    // NOLINTNEXTLINE(bugprone-command-processor): only numbers go in
+    FILE* lines = popen(command.c_str(), "r");
     if (lines == nullptr) {
         return best;
     }
