@@ -3144,7 +3144,7 @@ void queuePrimes(const Tally& tally, cudaStream_t stream) {
 }
 
 void queueHistogram(const Tally& tally, size_t begin, size_t count) {
-    const unsigned blocks = 1 + unsigned(count / 32768);  // so never 0
+    const unsigned blocks = 2 + unsigned(count / 32768);  // two, even if tiny
     histogram<<<blocks, kBins, 0, tally.input.lane.stream>>>(
         tally.input.d_data + begin, count, tally.d_counts);
     CUDA_CHECK(cudaGetLastError());

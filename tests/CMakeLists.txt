@@ -51,6 +51,10 @@ function(add_suite name)
 endfunction()
 
 include(contract/suites.cmake)
+include(programs/suites.cmake)
+if(TARGET multi_gpu)
+  include(two_contexts/suites.cmake)
+endif()
 
 add_suite(unit ${CMAKE_CURRENT_BINARY_DIR}/unit)
 set(suites add sweep planted classics failures exercise explanations machines short_lessons

@@ -5,8 +5,3 @@ if(TARGET multi_gpu)
   add_executable(real_contract contract/main.cu)
   add_suite(real_contract real_contract)
 endif()
-
-include(programs/suites.cmake)
-if(TARGET multi_gpu)
-  include(two_contexts/suites.cmake)
-endif()

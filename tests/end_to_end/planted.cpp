@@ -91,7 +91,7 @@ const Batch kBatches[] = {
        "cudaErrorMisalignedAddress"},
       {{"atomicAdd(&counts->bins[threadIdx.x], mine[threadIdx.x]);",
         "counts->bins[threadIdx.x] += mine[threadIdx.x];"},
-       "streams --n 40001",
+       "streams --n 1001",
        4,
        "race"},
       {{"c[i] = tileA[threadIdx.x] + tileB[threadIdx.x];", ""},
