@@ -45,8 +45,9 @@
 #include <optional>
 #include <vector>
 
-// Says which call failed, and exits. Chapter 2 defines it. In a program of your
-// own, it is enough to print cudaGetErrorString(error) and call exit(1).
+// Says which call failed, and exits. It is defined further down. In a program
+// of your own, it is enough to print cudaGetErrorString(error) and call
+// exit(1).
 [[noreturn]] void cudaFailed(cudaError_t error, const char* call, int line);
 
 // Every CUDA call returns an error code. `#call` is the call itself, as text.
@@ -175,6 +176,7 @@ HostArrays openHostArrays(size_t n, int anyDevice) {
     return host;
 }
 
+// It belongs to no device, so any may be current.
 void closeHostArrays(const HostArrays& host) {
     CUDA_CHECK(cudaFreeHost(host.c));
     CUDA_CHECK(cudaFreeHost(host.b));
@@ -562,8 +564,9 @@ double hostMs() {
 }
 
 // Both events must be on one device: two devices share no clock.
-double msBetween(cudaEvent_t start, cudaEvent_t stop) {
+double msBetween(int device, cudaEvent_t start, cudaEvent_t stop) {
     float ms = 0;
+    CUDA_CHECK(cudaSetDevice(device));
     CUDA_CHECK(cudaEventElapsedTime(&ms, start, stop));
     return std::max(double(ms), 0.0005);  // events resolve half a microsecond
 }
@@ -624,7 +627,8 @@ void timeOneRun(const Tasks& tasks, Timing& timing) {
     for (size_t k = 0; k < tasks.size(); k++) {
         const Lane& lane = tasks[k].lane;
         const bool empty = tasks[k].count == 0;
-        const double ms = empty ? 0 : msBetween(lane.start, lane.stop);
+        const double ms =
+            empty ? 0 : msBetween(lane.device, lane.start, lane.stop);
         timing.tasks[k].device = lane.device;
         timing.tasks[k].count = tasks[k].count;
         timing.tasks[k].times.push_back(ms);
@@ -687,10 +691,11 @@ double msOf(const Timing& timing) {
 // together. The host's clock can tell: together they take as long as the
 // slowest, and in turns the others' time comes on top.
 bool tookTurns(const Timing& timing) {
-    double othersMs = -msOf(timing);
+    double totalMs = 0;
     for (const TaskTiming& task : timing.tasks) {
-        othersMs += median(task.times);
+        totalMs += median(task.times);
     }
+    const double othersMs = totalMs - msOf(timing);
     const double lagMs = median(timing.lag) - timing.launchLagMs;
     const double noiseMs = std::max(0.015, 0.05 * msOf(timing));
     return othersMs > noiseMs && lagMs > noiseMs && lagMs > othersMs / 2;
@@ -1102,37 +1107,34 @@ string msText(double ms) {
     return ms > 0 ? format("%.*f", ms < 0.1 ? 4 : 3, ms) : "-";
 }
 
-// Names why a row is faster than its cards' memory, which nothing can be.
-void warnAbovePeak(const Row& row) {
-    double peak = 0;
-    std::vector<int> working;
-    for (const TaskTiming& task : row.timing.tasks) {
-        if (task.count > 0) {
-            working.push_back(task.device);
-        }
-    }
-    for (const int device : distinct(working)) {
-        peak += peakGBs(device);
-    }
-    double rate = rateOf(row);
-    const char* cause = sharesACard(working)
-                            ? "the shards share a card, and the slowest one's "
-                              "time leaves out some of the others' work"
-                            : "much of the data stayed in the card's cache, so "
-                              "try a larger --n";
+void printPeakWarning(const Row& row, double rate, double peak) {
+    say("warning: %.0f GB/s is above the peak of %.0f, in '%s'. Most likely "
+        "%s.",
+        rate, peak, row.label.c_str(),
+        sharesACard(devicesOf(row.timing))
+            ? "the shards share a card, and the slowest one's time leaves out "
+              "some of the others' work"
+            : "much of the data stayed in the card's cache, so try a larger "
+              "--n");
+}
 
-    // One card can beat its own peak while the total stays below theirs.
-    for (const TaskTiming& task : row.timing.tasks) {
-        const double bytes = row.bytesEach * double(task.count);
-        if (rate <= peak && rateGBs(bytes, task.times) > peakGBs(task.device)) {
-            rate = rateGBs(bytes, task.times);
-            peak = peakGBs(task.device);
-        }
+// Nothing can be faster than its cards' memory: not a row, and not one card.
+void warnAbovePeak(const Row& row) {
+    double totalPeak = 0;
+    for (const int device : distinct(devicesOf(row.timing))) {
+        totalPeak += peakGBs(device);
     }
-    if (rate > peak && peak > 0) {
-        say("warning: %.0f GB/s is above the peak of %.0f, in '%s'. Most "
-            "likely %s.",
-            rate, peak, row.label.c_str(), cause);
+    if (rateOf(row) > totalPeak) {
+        printPeakWarning(row, rateOf(row), totalPeak);
+        return;
+    }
+    for (const TaskTiming& task : row.timing.tasks) {
+        const double rate =
+            rateGBs(row.bytesEach * double(task.count), task.times);
+        if (rate > peakGBs(task.device)) {
+            printPeakWarning(row, rate, peakGBs(task.device));
+            return;
+        }
     }
 }
 
@@ -1255,9 +1257,10 @@ Bars traceOneRun(const Split& split, const std::vector<Marks>& marks) {
         if (s.count > 0) {
             CUDA_CHECK(cudaSetDevice(s.device));
             CUDA_CHECK(cudaEventSynchronize(s.stop));
-            bars[k].upload = msBetween(s.start, marks[k].uploaded);
-            bars[k].kernel = msBetween(marks[k].uploaded, marks[k].added);
-            bars[k].download = msBetween(marks[k].added, s.stop);
+            bars[k].upload = msBetween(s.device, s.start, marks[k].uploaded);
+            bars[k].kernel =
+                msBetween(s.device, marks[k].uploaded, marks[k].added);
+            bars[k].download = msBetween(s.device, marks[k].added, s.stop);
         }
     }
     return bars;
@@ -1588,6 +1591,9 @@ Routes runRoutes(int fromDevice, int toDevice, PeerPolicy policy) {
     printRow(up);
     say("%-46s%s", kStagedLabel, figuresText({stagedMs}, kRouteBytes).c_str());
     printRow(off);
+    if (fromDevice == toDevice) {
+        say("(both ends are one card, so that copy never left it)");
+    }
 
     const Peer offer = peerOffer(fromDevice, toDevice, policy);
     printPeerNotice(offer);
@@ -1809,6 +1815,7 @@ double containerRoom(const char* listFile, const string& root) {
             const char* found = std::strstr(line, names.controller);
             string path = found ? found + std::strlen(names.controller) : "";
             while (path.find('/') != string::npos) {
+                // First drop the line's end, and then one folder each time.
                 path.erase(path.find_last_of("/\n"));
                 const string folder = root + names.subfolder + path;
                 room = std::min(room, cgroupRoom(folder, names));
@@ -2041,8 +2048,7 @@ void printPlainRows(const PlainRows& whole, const PlainRows& split) {
     printRatioRow(whole.kernel, kernelMs, Detail::kNone);
     printRatioRow(split.kernel, kernelMs, Detail::kEveryShard);
     say("(medians of %d runs. A split row is its slowest device, a lower "
-        "bound: "
-        "start to finish is the time that the host saw.)",
+        "bound: start to finish is the time that the host saw.)",
         kRuns);
 }
 
@@ -2209,10 +2215,15 @@ struct Sweep {
     Scope scope = Scope::kWithCopies;
 };
 
+// Whether two weights are the same to two decimals, as 1/3 and 0.33 are.
+bool sameWeight(double one, double other) {
+    return std::abs(one - other) < 0.004;
+}
+
 // Two decimals, unless that would hide a difference, as it would for 1/8.
 string weightText(double weight) {
-    const double error = std::abs(weight - std::round(100 * weight) / 100);
-    return format("%.*f", error < 0.004 ? 2 : 3, weight);
+    const double rounded = std::round(100 * weight) / 100;
+    return format(sameWeight(weight, rounded) ? "%.2f" : "%.3f", weight);
 }
 
 string weightLabel(Scope scope, double weight) {
@@ -2237,44 +2248,45 @@ Timing timeAtWeight(const Sweep& sweep, double weight,
     return timing;
 }
 
-// The timings by weight in hundredths, from 0 to 100. One that has not been
+// The timings by weight, in percent from 0 to 100. One that has not been
 // measured has no tasks.
 using Chart = std::vector<Timing>;
 
-bool isMeasured(const Chart& chart, int w) {
-    return !chart[w].tasks.empty();
+bool isMeasured(const Chart& chart, int percent) {
+    return !chart[percent].tasks.empty();
 }
 
 // Adds a weight to the chart if it is new, and returns its time.
-double visit(const Sweep& sweep, Chart& chart, int w) {
-    if (!isMeasured(chart, w)) {
+double visit(const Sweep& sweep, Chart& chart, int percent) {
+    if (!isMeasured(chart, percent)) {
         if (sharesACard(sweep.devices)) {
             // Together, one shard would wait for the other, and seem slower.
-            const Split split = openAtWeight(sweep, w / 100.0);
-            chart[w].tasks = timeEachAlone(plainTasks(split, sweep.scope));
+            const Split split = openAtWeight(sweep, percent / 100.0);
+            chart[percent].tasks =
+                timeEachAlone(plainTasks(split, sweep.scope));
             closeSplit(split);
         } else {
-            chart[w] = timeAtWeight(sweep, w / 100.0);
+            chart[percent] = timeAtWeight(sweep, percent / 100.0);
         }
     }
-    return msOf(chart[w]);
+    return msOf(chart[percent]);
 }
 
 Chart measureTenths(const Sweep& sweep) {
     Chart chart(101);
-    for (int w = 0; w <= 100; w += 10) {
-        visit(sweep, chart, w);
+    for (int percent = 0; percent <= 100; percent += 10) {
+        visit(sweep, chart, percent);
     }
     return chart;
 }
 
-// Steps from w by 0.01, each way, for as long as that makes it faster.
+// Steps from one weight by 0.01, each way, for as long as that makes it faster.
 void descendFrom(const Sweep& sweep, Chart& chart, int from) {
     for (const int step : {-1, 1}) {
-        int w = from;
-        while (w + step >= 0 && w + step <= 100 &&
-               visit(sweep, chart, w + step) < msOf(chart[w])) {
-            w += step;
+        int percent = from;
+        while (percent + step >= 0 && percent + step <= 100 &&
+               visit(sweep, chart, percent + step) < msOf(chart[percent])) {
+            percent += step;
         }
     }
 }
@@ -2285,20 +2297,22 @@ void descendFrom(const Sweep& sweep, Chart& chart, int from) {
 void measureHundredths(const Sweep& sweep, Chart& chart) {
     int belowCrossing = 0;
     double fastestMs = HUGE_VAL;
-    for (int w = 0; w <= 100; w += 10) {
-        fastestMs = std::min(fastestMs, msOf(chart[w]));
-        if (slowestTask(chart[w]) != 0) {
-            belowCrossing = w;
+    for (int percent = 0; percent <= 100; percent += 10) {
+        fastestMs = std::min(fastestMs, msOf(chart[percent]));
+        if (slowestTask(chart[percent]) != 0) {
+            belowCrossing = percent;
         }
     }
-    for (int w = belowCrossing; w < std::min(belowCrossing + 10, 100); w++) {
-        visit(sweep, chart, w);
+    for (int percent = belowCrossing;
+         percent < std::min(belowCrossing + 10, 100); percent++) {
+        visit(sweep, chart, percent);
     }
-    for (int w = 0; w <= 100; w += 10) {
-        const double leftMs = msOf(chart[std::max(w - 10, 0)]);
-        const double rightMs = msOf(chart[std::min(w + 10, 100)]);
-        if (msOf(chart[w]) <= std::min({leftMs, rightMs, 1.1 * fastestMs})) {
-            descendFrom(sweep, chart, w);
+    for (int percent = 0; percent <= 100; percent += 10) {
+        const double leftMs = msOf(chart[std::max(percent - 10, 0)]);
+        const double rightMs = msOf(chart[std::min(percent + 10, 100)]);
+        if (msOf(chart[percent]) <=
+            std::min({leftMs, rightMs, 1.1 * fastestMs})) {
+            descendFrom(sweep, chart, percent);
         }
     }
 }
@@ -2306,11 +2320,11 @@ void measureHundredths(const Sweep& sweep, Chart& chart) {
 // The fastest weight but for the equal share.
 double fastestRival(const Chart& chart, double equalShare) {
     int best = 0;
-    for (int w = 0; w <= 100; w++) {
-        const bool isEqual = weightText(w / 100.0) == weightText(equalShare);
-        if (isMeasured(chart, w) && !isEqual &&
-            msOf(chart[w]) < msOf(chart[best])) {
-            best = w;
+    for (int percent = 0; percent <= 100; percent++) {
+        const bool isEqual = sameWeight(percent / 100.0, equalShare);
+        if (isMeasured(chart, percent) && !isEqual &&
+            msOf(chart[percent]) < msOf(chart[best])) {
+            best = percent;
         }
     }
     return best / 100.0;
@@ -2320,22 +2334,22 @@ double fastestRival(const Chart& chart, double equalShare) {
 double meetingWeight(const Chart& chart) {
     int best = 0;
     double leastMs = HUGE_VAL;
-    for (int w = 0; w <= 100; w++) {
-        if (isMeasured(chart, w)) {
-            const Timing& timing = chart[w];
+    for (int percent = 0; percent <= 100; percent++) {
+        if (isMeasured(chart, percent)) {
+            const Timing& timing = chart[percent];
             const double apartMs =
                 std::abs(median(timing.tasks[0].times) -
                          median(timing.tasks[slowestTask(timing, 1)].times));
             if (apartMs < leastMs) {
                 leastMs = apartMs;
-                best = w;
+                best = percent;
             }
         }
     }
     return best / 100.0;
 }
 
-enum class Balance { kNotMeasured, kMoved, kDidNotMove, kTooNoisy };
+enum class Balance { kMoved, kDidNotMove, kTooNoisy, kNotMeasured };
 
 // The equal share against its fastest rival.
 struct Contest {
@@ -2370,7 +2384,11 @@ Contest holdContest(const Sweep& sweep, const Chart& chart, Path path) {
         contest.equal = timeAtWeight(sweep, contest.equalWeight, contest.equal);
         contest.rival = timeAtWeight(sweep, contest.rivalWeight, contest.rival);
     }
-    contest.balance = decide(slowest(contest.equal), slowest(contest.rival));
+    // Devices that take turns need the sum of their times, whatever the weight.
+    if (!tookTurns(contest.equal)) {
+        contest.balance =
+            decide(slowest(contest.equal), slowest(contest.rival));
+    }
     return contest;
 }
 
@@ -2392,8 +2410,8 @@ void printChartHeading(const Sweep& sweep) {
 }
 
 // Shard 0 beside each other shard in turn, with the two times as marks.
-void printWeight(const Chart& chart, int w) {
-    const std::vector<TaskTiming>& tasks = chart[w].tasks;
+void printWeight(const Chart& chart, int percent) {
+    const std::vector<TaskTiming>& tasks = chart[percent].tasks;
     const bool named = tasks.size() > 2;
     const double columns = named ? 15 : 25;
     const double fullMs = std::max(msOf(chart[0]), msOf(chart[100]));
@@ -2405,24 +2423,25 @@ void printWeight(const Chart& chart, int w) {
         string marks(std::max(o, x) + 1, ' ');
         marks[o] = 'o';
         marks[x] = x == o ? '*' : 'x';
-        const string name = named ? shardLabel(devicesOf(chart[w]), k) : "";
-        say("%6.2f%13zu%9s%13zu%9s  %-*s|%s", w / 100.0, tasks[0].count,
+        const string name =
+            named ? shardLabel(devicesOf(chart[percent]), k) : "";
+        say("%6.2f%13zu%9s%13zu%9s  %-*s|%s", percent / 100.0, tasks[0].count,
             msText(firstMs).c_str(), tasks[k].count, msText(otherMs).c_str(),
             named ? 10 : 0, name.c_str(), marks.c_str());
     }
 }
 
 void printTenths(const Chart& chart) {
-    for (int w = 0; w <= 100; w += 10) {
-        printWeight(chart, w);
+    for (int percent = 0; percent <= 100; percent += 10) {
+        printWeight(chart, percent);
     }
 }
 
 void printHundredths(const Chart& chart) {
     say("closer to the crossing, and to the fastest:");
-    for (int w = 0; w <= 100; w++) {
-        if (w % 10 != 0 && isMeasured(chart, w)) {
-            printWeight(chart, w);
+    for (int percent = 0; percent <= 100; percent++) {
+        if (percent % 10 != 0 && isMeasured(chart, percent)) {
+            printWeight(chart, percent);
         }
     }
 }
@@ -2446,11 +2465,10 @@ void printSlowCard(const Timing& equal) {
 }
 
 void printBalance(const Contest& contest, const Chart& chart) {
-    constexpr const char* kNames[] = {"", "the balance moved",
-                                      "the balance did not move",
-                                      "the balance is too noisy to tell"};
+    constexpr const char* kNames[] = {"moved", "did not move",
+                                      "is too noisy to tell"};
     const Times equal = slowest(contest.equal), rival = slowest(contest.rival);
-    say("%s: timed again, %s is %.2fx as fast as %s",
+    say("the balance %s: timed again, %s is %.2fx as fast as %s",
         kNames[int(contest.balance)], weightText(contest.rivalWeight).c_str(),
         1 + gainOf(rival, equal), weightText(contest.equalWeight).c_str());
     if (contest.balance == Balance::kTooNoisy) {
@@ -2487,10 +2505,15 @@ Contest runSweep(const Sweep& sweep, Path path) {
 
     Contest contest = holdContest(sweep, chart, path);
     if (path == Path::kRehearsal) {
-        say("(the shards share a card, so each shard was timed alone)");
+        say("(the shards share a card, so each shard was timed alone. The rows "
+            "to hand in time them together, so there one waits for the "
+            "other.)");
     }
-    if (path == Path::kSplit) {
+    if (contest.balance != Balance::kNotMeasured) {
         printBalance(contest, chart);
+    } else if (path == Path::kSplit) {
+        say("every weight is exact; no best weight was measured, because the "
+            "devices took turns");
     } else {
         say("every weight is exact; no best weight was measured on this path");
     }
@@ -2649,9 +2672,10 @@ Peer runCrossings(const Split& both, PeerPolicy policy) {
                                    {copyAcrossTask(owner, reader, both.host)},
                                    Scope::kWithCopies);
     // That run recorded the events, so ownership is all that is wrong here.
-    printAnswers(makeMistakes(owner, reader));
+    const Answers answers = makeMistakes(owner, reader);
     CUDA_CHECK(cudaSetDevice(reader.device));
     CUDA_CHECK(cudaStreamSynchronize(reader.stream));  // if the launch ran
+    printAnswers(answers);
     printHeading("Legal, and checked");
     printRow(waiting);
 
@@ -2662,7 +2686,8 @@ Peer runCrossings(const Split& both, PeerPolicy policy) {
     printPeerNotice(offer);
     const PeerAccess access =
         openPeerAccess(owner.device, reader.device, offer);
-    if (isOn(access.state)) {
+    if (isOn(access
+                 .state)) {  // if it were not really on, the kernel would fault
         printRow(measureAdd(kReadAcross, both,
                             {readAcrossTask(owner, reader, both.host)},
                             Scope::kWithCopies, kPeerFix));
@@ -2831,7 +2856,7 @@ Peer runMatrices(const std::vector<Port>& ports, const std::vector<int>& cards,
         printNotRun(kAccessOnLabel, "--no-peer");
         return Peer::kDisabled;
     }
-    say("(next, peer access is enabled; if it hangs or fails, use --no-peer)");
+    say("(if enabling peer access hangs or fails, use --no-peer)");
     const Matrix on = measureMatrix(ports, Access::kOn);
     printMatrix(kAccessOnLabel, cards, on);
     say("(no: not offered. failed: offered, but not enabled. *: one way "
@@ -3078,7 +3103,8 @@ Summary devicesLesson(const Options& options) {
 
 // ==== 16. streams: do two kernels run at once on one card? ===================
 
-constexpr unsigned kPrimesBelow = 100000, kPrimes = 9592;  // there are so many
+constexpr unsigned kPrimesBelow = 100000;
+constexpr unsigned kPrimes = 9592;  // how many primes there are below that
 constexpr unsigned kBins = 256;
 
 struct Counts {
@@ -3219,8 +3245,9 @@ Row measurePlan(const char* label, const Tally& tally, Plan plan,
 
 // After a run of kWaiting, the second stream must have begun after the gate.
 void requireWaitHonoured(const Tally& tally) {
-    const double gateMs = msBetween(tally.input.lane.start, tally.gate);
-    const double openedMs = msBetween(tally.input.lane.start, tally.opened);
+    const Lane& lane = tally.input.lane;
+    const double gateMs = msBetween(lane.device, lane.start, tally.gate);
+    const double openedMs = msBetween(lane.device, lane.start, tally.opened);
     const string times =
         format("event %.4f ms, second stream %.4f ms", gateMs, openedMs);
     if (openedMs < gateMs - 0.001) {
@@ -3708,12 +3735,16 @@ std::vector<int> chooseDevices(const Options& options, const Lesson& lesson,
         options.devices.empty() ? visible : options.devices;
     const int highest = *std::max_element(devices.begin(), devices.end());
     if (highest > visible.back()) {
+        string fix = format("Give GPU numbers, 0 to %d.", visible.back());
+        if (visible.size() == 1) {
+            fix = "Only one GPU is visible, and its number is 0. To rehearse "
+                  "two shards on it, try --devices 0,0.";
+        }
+        if (std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
+            fix += " Or unset CUDA_VISIBLE_DEVICES, which may hide others.";
+        }
         fail(Exit::kBadCommand,
-             format("--devices is '%s'", listText(devices).c_str()),
-             visible.size() == 1
-                 ? "Only one GPU is visible, and its number is 0. To rehearse "
-                   "two shards on it, try --devices 0,0."
-                 : format("Give GPU numbers, 0 to %d.", visible.back()));
+             format("--devices is '%s'", listText(devices).c_str()), fix);
     }
     // A weight needs two shards, so one card rehearses both.
     const bool weighted = options.weight || lesson.run == sweepLesson;

@@ -33,7 +33,8 @@ inline Results race(const string& title, const Contenders& contenders,
             task.queueWork(task.count);
             runOnAll({{task.lane, task.count, work}});
             times[each.name].push_back(
-                msBetween(task.lane.start, task.lane.stop) / batch);
+                msBetween(task.lane.device, task.lane.start, task.lane.stop) /
+                batch);
         }
     }
     Results results;

@@ -51,7 +51,7 @@ def row_for(hand_in: HandIn) -> dict[str, str]:
         row |= {c: add.rows[r].ratio for c, r in RATIOS.items() if r in add.rows}
         row |= {c: add.predictions.get(k, "") for c, k in PREDICTIONS.items()}
     if sweep.result:
-        unmeasured = "" if sweep.result["path"] == "split" else "none"
+        unmeasured = "none" if "no best weight" in sweep.text else ""
         for column, scope in BEST.items():
             balance = sweep.balances.get(scope)
             row[column] = balance.best if balance else unmeasured

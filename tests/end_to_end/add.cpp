@@ -149,12 +149,12 @@ TEST(devicesInReverse) {
 TEST(oneCardRehearses) {
     for (const char* arguments : {"--devices 0,0,0", "--weight 0.37"}) {
         const Transcript t =
-            pass("gpus=T4", std::string("--n 10007 ") + arguments, kFast);
+            pass("gpus=T4", std::string("--n 10007 ") + arguments);
         checkTables(t, 10007);
         checkRoutes(t, "0", "0");
         CHECK(t.says("path: rehearsal") && t.has("\n  shard 1 ") &&
               !t.has("\n  device 0 "));
-        CHECK(accessOn(t) == "not run: one GPU");
+        CHECK(accessOn(t) == "not run: one GPU" && t.says("never left it"));
         for (int k = 2; k <= 5; k++) {
             CHECK(t.prediction(k) == "pending");
         }

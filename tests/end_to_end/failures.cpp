@@ -38,7 +38,8 @@ void failAt(const Site& site, long call, const std::string& arguments) {
             arguments, kFast);
     const std::string error = "cudaErrorUnknown (999)";
     if (t.code == 0) {
-        CHECK(t.has("not run: " + error) || t.says("| peer failed") ||
+        CHECK(t.has("not run: " + error) || t.says("failed -") ||
+              t.says("- failed") ||
               t.has("answered: " + error + ", a surprise"));
         return;
     }

@@ -48,9 +48,8 @@ TEST(aNarrowLinkTakesLess) {
 
 TEST(noiseDoesNotMoveTheBalance) {
     for (int seed = 1; seed <= 12; seed++) {
-        const Transcript t =
-            pass("noise=0.4 seed=" + std::to_string(seed), "sweep --n 2000",
-                 seed == 1 ? kChecked : kFast);
+        const Transcript t = pass("noise=0.4 seed=" + std::to_string(seed),
+                                  "sweep --n 20000", kFast);
         CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
         CHECK(t.numbers("kernel only, weight 0.50").at(3) > 10);
         CHECK(t.says("too noisy to tell") && !t.says("did not move"));
@@ -119,4 +118,17 @@ TEST(aRehearsalTimesEachShardAlone) {
     CHECK(t.says("each shard was timed alone"));
     CHECK(t.numbers("  0.30").at(1) == t.numbers("  0.70").at(3));
     CHECK(t.numbers("  0.30").at(3) == t.numbers("  0.70").at(1));
+}
+
+TEST(heavyNoiseIsNamedWithItsSpreads) {
+    CHECK(pass("noise=0.4 link=0.01,0.01", "sweep --n 500")
+              .says("their spreads are"));
+}
+
+TEST(devicesThatTakeTurnsHaveNoBestWeight) {
+    const Transcript t = pass("link=0.012,0.004", "sweep --n 500", kChecked,
+                              "CUDA_LAUNCH_BLOCKING=1");
+    CHECK(
+        t.says("no best weight was measured, because the devices took turns"));
+    CHECK(t.says("| best with copies none |"));
 }

@@ -47,6 +47,11 @@ class Honest(unittest.TestCase):
                     row = marked(f"$ {run}" + (ADD if "| sweep |" in run else SWEEP))
                     self.assertEqual(row["verdict"], "complete", row["notes"])
 
+    def test_a_sweep_whose_devices_took_turns_has_no_best_weight(self):
+        row = marked(ADD + sample("1.1.0-sweep-in-turns"))
+        self.assertEqual(row["verdict"], "complete", row["notes"])
+        self.assertEqual(row["best_with_copies"], "none")
+
     def test_the_recorded_runs_on_hardware(self):
         folder = ROOT / "evidence/h100"
         for name in ("add.txt", "rehearsal.txt"):
