@@ -11,6 +11,20 @@
 //     5 tables            11 the exercise        15 devices
 //     6 the timeline                             19 the command line
 
+// Chapter 1 needs none of these. They are for the later chapters, and for a
+// createShards that you rewrite.
+#include <cassert>
+#include <chrono>
+#include <cstdarg>
+#include <cstring>
+#include <ctime>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <string>
+
 // ==== 1. The whole idea ======================================================
 
 // Cut the array into parts, called shards, and give one shard to each GPU.
@@ -35,8 +49,7 @@
 
 #include <cuda_runtime.h>
 
-#include <algorithm>  // these four are here for your own createShards
-#include <cassert>
+#include <algorithm>  // these three are here for your own createShards
 #include <cmath>
 #include <numeric>
 
@@ -297,13 +310,6 @@ AddResult addOnEveryDevice(size_t n, std::vector<Shard> shards) {
 }
 
 // ==== 2. Errors ==============================================================
-
-#include <chrono>
-#include <cstdarg>
-#include <cstring>
-#include <ctime>
-#include <functional>
-#include <string>
 
 using std::string;
 using Shards = std::vector<Shard>;
@@ -597,10 +603,10 @@ double gainOf(const Times& these, const Times& those) {
     return median(those) / median(these) - 1;
 }
 
-// A gain counts only if it is above 2%, and above both spreads together.
+// A gain counts only if 2% of it is left after taking away both spreads.
 bool faster(const Times& these, const Times& those) {
     const double noise = spread(these) + spread(those);
-    return gainOf(these, those) > std::max(kLeastGain, noise);
+    return gainOf(these, those) > kLeastGain + noise;
 }
 
 struct TaskTiming {
@@ -1764,23 +1770,18 @@ TunedRows measureTuned(const Split& split) {
 
 // ==== 9. The machine: is there room, and which cards have work? ==============
 
-// The first word of a file as a number, or the word that follows `key`.
-std::optional<double> numberInFile(const string& path, const char* key = "") {
-    std::FILE* file = std::fopen(path.c_str(), "r");
-    if (file == nullptr) {
-        return std::nullopt;
+// The number that a file begins with, or the one that follows the word `key`.
+std::optional<double> numberInFile(const string& path, const string& key = "") {
+    std::ifstream file(path);
+    string word;
+    while (file && word != key) {
+        file >> word;
     }
-    char word[64] = "";
-    bool more = true;
-    while (more && std::strcmp(word, key) != 0) {
-        more = std::fscanf(file, "%63s", word) == 1;
+    double number = 0;
+    if (file >> number) {
+        return number;
     }
-    more = more && std::fscanf(file, "%63s", word) == 1;
-    std::fclose(file);
-
-    char* end = nullptr;
-    const double number = std::strtod(word, &end);
-    return more && end != word ? std::optional(number) : std::nullopt;
+    return std::nullopt;
 }
 
 // Linux limits a container's memory through its "cgroup", a folder of files.
@@ -1808,22 +1809,20 @@ double cgroupRoom(const string& folder, const CgroupNames& names) {
 // The least room in any cgroup that the file lists, or in any above those.
 double containerRoom(const char* listFile, const string& root) {
     double room = HUGE_VAL;
-    std::FILE* list = std::fopen(listFile, "r");
-    char line[1024];
-    while (list != nullptr && std::fgets(line, sizeof line, list) != nullptr) {
+    std::ifstream list(listFile);
+    for (string line; std::getline(list, line);) {
         for (const CgroupNames& names : kCgroupVersions) {
-            const char* found = std::strstr(line, names.controller);
-            string path = found ? found + std::strlen(names.controller) : "";
+            const size_t at = line.find(names.controller);
+            if (at == string::npos) {
+                continue;
+            }
+            string path = line.substr(at + std::strlen(names.controller)) + "/";
             while (path.find('/') != string::npos) {
-                // First drop the line's end, and then one folder each time.
-                path.erase(path.find_last_of("/\n"));
+                path.erase(path.rfind('/'));  // go up one folder
                 const string folder = root + names.subfolder + path;
                 room = std::min(room, cgroupRoom(folder, names));
             }
         }
-    }
-    if (list != nullptr) {
-        std::fclose(list);
     }
     return room;
 }

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cell_build import (
-    INCLUDES,
     build,
     numbered,
     read,
@@ -27,7 +26,7 @@ class Run(NamedTuple):
 
 def my_program() -> str:
     """multi_gpu.cu, with your createShards in the place of its own."""
-    mine = INCLUDES + numbered("create_shards.cu")
+    mine = numbered("create_shards.cu")
     return replace_function("multi_gpu.cu", "createShards", mine)
 
 

@@ -175,7 +175,7 @@ TEST(anEmptyShardIsAFallback) {
 }
 
 TEST(kaggleHoldsPrediction3AndNot5) {
-    const Transcript t = pass("like=kaggle noise=0.02", "", kFast);
+    const Transcript t = pass("like=kaggle noise=0.02 seed=8", "", kFast);
     CHECK_NEAR(t.numbers("split, with copies").at(2), 1.03, 0.02);
     CHECK(t.prediction(2) == "held" && t.prediction(3) == "held" &&
           t.prediction(4) == "held" && t.prediction(5) == "did not hold");

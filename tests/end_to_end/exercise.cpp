@@ -66,7 +66,10 @@ TEST(rightAnswersPassOnOneCardTwoAndFour) {
             {createShardsIn(withAnswer("count[0] = static_cast<size_t>(w * n);"
                                        "count[1] = n - count[0];"
                                        "begin[1] = count[0];")),
-             readFile(kRoot + "/tests/released/create_shards-1.0.0.txt"),
+             // It may count on any header that its release included.
+             "std::map<std::string, std::set<std::function<void()>*>> unused;"
+             "using Unused = std::pair<std::ifstream, std::runtime_error>;\n" +
+                 readFile(kRoot + "/tests/released/create_shards-1.0.0.txt"),
              rounded("4096", "0"), rounded("4096", "4095"),
              rounded("1000", "500")}),
         "-O1");

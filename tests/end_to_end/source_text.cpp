@@ -21,7 +21,8 @@ std::string lessonSource() {
 }
 
 std::string firstChapter(const std::string& source) {
-    return source.substr(0, onlyPlace(source, "// ==== 2. "));
+    const size_t begin = onlyPlace(source, "// ==== 1. ");
+    return source.substr(begin, onlyPlace(source, "// ==== 2. ") - begin);
 }
 
 std::string smallProgram(const std::string& source) {

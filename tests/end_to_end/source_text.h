@@ -6,7 +6,7 @@
 
 std::string lessonSource();
 
-// From the top of the file to chapter 2.
+// From its banner to chapter 2's.
 std::string firstChapter(const std::string& source);
 
 // The first chapter with a failure handler and a `main` that takes n and,

@@ -5,9 +5,11 @@
 #include <chrono>
 #include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <numeric>
 #include <optional>
 #include <random>
+#include <set>
 
 #include "../support/check.h"
 

@@ -9,12 +9,13 @@ TEST(medianAndSpread) {
     CHECK(msText(0.09994) == "0.0999" && msText(0.1) == "0.100");
 }
 
-TEST(aGainMustBeatTwoPercentAndBothSpreads) {
+TEST(aGainMustBeatTwoPercentPlusBothSpreads) {
     const Times steady = {100, 100, 100, 100, 100},
                 noisy = {80, 85, 90, 100, 110};
     CHECK(faster({97}, steady) && !faster({98.5}, steady));
     CHECK(!faster(noisy, steady) && !faster({80}, noisy) &&
           faster({70}, noisy));
+    CHECK(!faster({97}, {99, 99, 100, 101, 101}));
     CHECK(!faster({70, 70, 72, 82, 82}, noisy));
 }
 
