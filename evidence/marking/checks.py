@@ -182,7 +182,7 @@ def check_balance(run: Run, scope: str) -> Faults:
     balance, rows = run.balances.get(scope), run.rows_for(scope)
     claimed = run.result.get("copies" if scope == "with copies" else "kernel")
     split = run.result["path"] == "split"
-    took_turns = split and "because the devices took turns" in run.text
+    took_turns = split and "because the devices took" in run.text
     if (balance is None) == split and not took_turns:
         yield f"only a split has a best weight, and every split has ({scope})"
     if claimed not in (None, balance.best if balance else "none"):

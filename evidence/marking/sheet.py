@@ -51,7 +51,8 @@ def row_for(hand_in: HandIn) -> dict[str, str]:
         row |= {c: add.rows[r].ratio for c, r in RATIOS.items() if r in add.rows}
         row |= {c: add.predictions.get(k, "") for c, k in PREDICTIONS.items()}
     if sweep.result:
-        unmeasured = "none" if "no best weight" in sweep.text else ""
+        has_none = sweep.result["path"] != "split" or "no best weight" in sweep.text
+        unmeasured = "none" if has_none else ""
         for column, scope in BEST.items():
             balance = sweep.balances.get(scope)
             row[column] = balance.best if balance else unmeasured

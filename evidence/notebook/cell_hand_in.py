@@ -18,7 +18,7 @@ SIGNATURE = "name_and_sentence.txt"
 OLD_RUN = "(this run is older than the last edit)\n"
 # The paragraphs of a run that the short block keeps whole, and the other lines.
 KEPT_PARAGRAPHS = ("multi_gpu ", "shard 0:", "Path ", "predictions", "Rows to hand in")
-KEPT_LINES = ("the balance", "best weight", "RESULT:")
+KEPT_LINES = ("the balance", "best weight", "every weight is exact", "RESULT:")
 
 
 def what_is_missing(name: str, sentence: str) -> list[str]:

@@ -60,6 +60,14 @@ class Honest(unittest.TestCase):
             )
             self.assertEqual((row["verdict"], row["hardware"]), ("complete", "1 GPU"))
 
+    def test_two_contexts_are_not_two_gpus(self):
+        folder = ROOT / "evidence/h100-two-contexts-cuda-13.0"
+        row = marked(
+            "".join((folder / f).read_text() for f in ("add.txt", "sweep.txt"))
+        )
+        self.assertEqual(row["verdict"], "complete", row["notes"])
+        self.assertEqual(row["hardware"], "one card as two")
+
     def test_a_later_experiment_does_not_count(self):
         row = marked(f"{NEW}$ ./multi_gpu --n 1e11\n{HEADER}RESULT: FAIL | no room\n")
         self.assertEqual(row["verdict"], "complete")
