@@ -42,7 +42,7 @@ add_executable(end_to_end ${run_sources})
 set_target_properties(end_to_end PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(
   end_to_end PRIVATE ROOT_DIR="${PROJECT_SOURCE_DIR}"
-               BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}" SANITIZE="${sanitize}")
+               BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 function(add_suite name)
   add_test(NAME ${name} COMMAND ${ARGN})

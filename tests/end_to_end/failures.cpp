@@ -52,10 +52,8 @@ void failAt(const Site& site, long call, const std::string& arguments) {
     CHECK(result.find(error) != std::string::npos);
     CHECK(site.name == "cudaSetDevice" ||
           result.find(" on device ") != std::string::npos);
-#ifndef __clang__  // whose preprocessed output miscounts after a raw string
     // The check may trail the call a little.
     CHECK_NEAR(std::stod(result.substr(result.rfind(' '))), site.line, 2);
-#endif
 }
 
 const bool kLessonsAdded = [] {
