@@ -191,9 +191,8 @@ def check_balance(run: Run, scope: str) -> Faults:
         return
     moved = balance.finding == "moved"
     weights = [balance.equal, balance.rival] if moved else [balance.equal]
-    if [row.label.split()[-1] for row in rows] != weights or weights[
-        -1
-    ] != balance.best:
+    in_rows = [row.label.split()[-1] for row in rows]
+    if in_rows != weights or weights[-1] != balance.best:
         yield f"the balance, the best weight and the rows disagree ({scope})"
     elif moved and not printed(rows[1].ratio).meets(printed(balance.gain)):
         yield f"the gain is both {balance.gain} and {rows[1].ratio} ({scope})"

@@ -14,9 +14,6 @@ NO_GPU = (
     "Switch on the GPU: see the top of this notebook. With no GPU at all, run "
     "tests/simulate in the project's folder."
 )
-# An answer that was written for release 1.0.0 may count on any of these.
-HEADERS = "chrono cstdarg cstring ctime fstream functional map set stdexcept string"
-INCLUDES = "".join(f"#include <{name}>\n" for name in HEADERS.split())
 
 
 def shell(command: str, seconds: int = 900, show: bool = True) -> tuple[str, str]:

@@ -1,17 +1,12 @@
 # @title Tools: the small program
 import re
 
-from cell_build import (
-    INCLUDES,
-    NO_GPU,
-    build,
-    numbered,
-    read,
-    replace_function,
-    shell,
-)
+from cell_build import NO_GPU, build, numbered, read, replace_function, shell
 
 PARTS = ["kernel.cu", "shards.cu", "open.cu", "queue.cu", "add.cu", "main.cu"]
+# An answer that was written for release 1.0.0 may count on any of these.
+HEADERS = "chrono cstdarg cstring ctime fstream functional map set stdexcept string"
+INCLUDES = "".join(f"#include <{name}>\n" for name in HEADERS.split())
 NEEDS_INCLUDES = r"string|map|\bset\b|multiset|function|chrono|stream|throw|str\w+\("
 
 
