@@ -59,13 +59,9 @@ cudaError_t checkLaunch(const Launch& launch, int device) {
     return checkCodeFor(device);
 }
 
-cudaError_t queueLaunch(const Launch& launch) {
+cudaError_t queueLaunch(const Launch& launch, Stream& stream) {
     static auto& loaded = *new std::set<std::pair<int, uintptr_t>>;
-    Stream* stream = findStream(launch.stream);
-    if (stream == nullptr) {
-        return noSuchStream(launch.stream);
-    }
-    const int device = stream->device;
+    const int device = stream.device;
     if (const cudaError_t error = checkLaunch(launch, device)) {
         return error;
     }
@@ -81,8 +77,8 @@ cudaError_t queueLaunch(const Launch& launch) {
             runKernel(self, device, launch);
         }
     };
-    const OpPtr queued = enqueue(*stream, op);
-    runtime().lastKernels[stream->id] = queued;
+    const OpPtr queued = enqueue(stream, op);
+    runtime().lastKernels[stream.id] = queued;
     noteArguments(queued, launch);
     const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
     if (blocking != nullptr && *blocking == '1') {  // S13
@@ -105,15 +101,11 @@ void* runHostFunctionsWhenQuiet(void* /*unused*/) {
     }
 }
 
-cudaError_t queueHostFunction(cudaStream_t handle,
+cudaError_t queueHostFunction(Stream& stream,
                               const std::function<void()>& function) {
     static pthread_t helper;
     static const int failed =
         pthread_create(&helper, nullptr, runHostFunctionsWhenQuiet, nullptr);
-    Stream* stream = findStream(handle);
-    if (stream == nullptr) {
-        return noSuchStream(handle);
-    }
     if (failed != 0) {
         refuse("cannot start a thread to run host functions");
     }
@@ -130,7 +122,7 @@ cudaError_t queueHostFunction(cudaStream_t handle,
         hostFunctionsQueued--;
     };
     hostFunctionsQueued++;
-    enqueue(*stream, op);
+    enqueue(stream, op);
     return cudaSuccess;
 }
 
@@ -152,13 +144,14 @@ void sim::queueKernel(const Kernel& kernel, const void* arguments,
     launch.kernel = kernel;
     launch.arguments.assign(static_cast<const char*>(arguments), bytes);
     const CallFrom from(launch.site.file, launch.site.line);
-    call("launch", Needs::kContext, [&] { return queueLaunch(launch); });
+    onStream("launch", launch.stream,
+             [&](Stream& on) { return queueLaunch(launch, on); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function,
                                void* data) {
-    return call(__func__, Needs::kContext, [&] {
-        return queueHostFunction(stream, [=] {
+    return onStream(__func__, stream, [&](Stream& on) {
+        return queueHostFunction(on, [=] {
             if (stickyError() == cudaSuccess) {
                 function(data);
             }
@@ -169,8 +162,8 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function,
 cudaError_t cudaStreamAddCallback(cudaStream_t stream,
                                   cudaStreamCallback_t function, void* data,
                                   unsigned /*flags*/) {
-    return call(__func__, Needs::kContext, [&] {
+    return onStream(__func__, stream, [&](Stream& on) {
         return queueHostFunction(
-            stream, [=] { function(stream, stickyError(), data); });
+            on, [=] { function(stream, stickyError(), data); });
     });
 }

@@ -28,12 +28,8 @@ cudaError_t checkPlace(int device) {
 
 cudaError_t sim::prefetch(const void* memory, size_t bytes, int device,
                           cudaStream_t stream) {
-    return call("cudaMemPrefetchAsync", Needs::kContext, [&] {
+    return onStream("cudaMemPrefetchAsync", stream, [&](Stream& on) {
         const End range(memory, bytes);
-        Stream* on = findStream(stream);
-        if (on == nullptr) {
-            return noSuchStream(stream);
-        }
         if (const cudaError_t error = checkRange(range)) {
             return error;
         }
@@ -49,7 +45,7 @@ cudaError_t sim::prefetch(const void* memory, size_t bytes, int device,
                 range.owner->residence = device;
             }
         };
-        enqueue(*on, op);
+        enqueue(on, op);
         return cudaSuccess;
     });
 }

@@ -170,31 +170,23 @@ cudaError_t cudaFreeHost(void* memory) {
 
 // M9: both count as a write of the whole, so every use must lie between them.
 cudaError_t cudaMallocAsync(Result memory, size_t bytes, cudaStream_t stream) {
-    return call(__func__, Needs::kContext, [&] {
-        Stream* on = findStream(stream);
-        if (on == nullptr) {
-            return noSuchStream(stream);
-        }
+    return onStream(__func__, stream, [&](Stream& on) {
         const cudaError_t error =
-            allocateIn(Space::kDevice, on->device, memory, bytes);
+            allocateIn(Space::kDevice, on.device, memory, bytes);
         if (error == cudaSuccess && bytes > 0) {
             Allocation& a = *allAllocations().back();
             a.pooled = true;
             Op op;
             op.freeable = true;
             op.what = "the " + thisCall();
-            noteUse(a, {{a.begin, a.end}, kWrite, enqueue(*on, op)});
+            noteUse(a, {{a.begin, a.end}, kWrite, enqueue(on, op)});
         }
         return error;
     });
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
-    return call(__func__, Needs::kContext, [&] {
-        Stream* on = findStream(stream);
-        if (on == nullptr) {
-            return noSuchStream(stream);
-        }
+    return onStream(__func__, stream, [&](Stream& on) {
         if (memory == nullptr) {
             return cudaSuccess;
         }
@@ -206,7 +198,7 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
         op.what = "the " + thisCall();
         op.onFinish = [a] { release(*a); };
         a->retired = true;
-        noteUse(*a, {{a->begin, a->end}, kWrite, enqueue(*on, op)});
+        noteUse(*a, {{a->begin, a->end}, kWrite, enqueue(on, op)});
         return cudaSuccess;
     });
 }

@@ -25,14 +25,6 @@ cudaError_t createStream(const char* name, cudaStream_t* handle, unsigned flags,
 }
 
 template <class Body>
-cudaError_t onStream(const char* name, cudaStream_t handle, Body body) {
-    return call(name, Needs::kContext, [&] {
-        Stream* stream = findStream(handle);
-        return stream != nullptr ? body(*stream) : noSuchStream(handle);
-    });
-}
-
-template <class Body>
 cudaError_t onOwnStream(const char* name, cudaStream_t handle, Body body) {
     return onStream(name, handle, [&](Stream& stream) {
         expectOwner(stream.device);

@@ -99,6 +99,15 @@ cudaError_t noSuchDevice(int device);
 cudaError_t noSuchStream(cudaStream_t handle);
 cudaError_t noSuchEvent(cudaEvent_t handle);
 
+// A runtime call whose body is given its stream, if that stream exists.
+template <class Body>
+cudaError_t onStream(const char* name, cudaStream_t handle, Body body) {
+    return call(name, Needs::kContext, [&] {
+        Stream* stream = findStream(handle);
+        return stream != nullptr ? body(*stream) : noSuchStream(handle);
+    });
+}
+
 // The last op of each of a device's streams, or of its blocking ones alone.
 std::vector<OpPtr> lastOps(int device, bool onlyBlocking);
 void waitForDevice(int device, Known level = Known::kAwaited);
