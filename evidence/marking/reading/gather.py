@@ -56,9 +56,8 @@ def add_words(
     cell = document.words
     typed = NAME.findall(document.text if cell is None else f"{cell}\n{document.prose}")
     is_page = document.is_notebook and not document.prose  # its code may say `name:`
-    names = [form.name for form in forms if form.name] or typed[
-        : 1 if is_page else None
-    ]
+    typed = typed[:1] if is_page else typed
+    names = [form.name for form in forms if form.name] or typed
     sentence = (
         (forms[-1].sentence if forms else "")
         or sentence_in_cell(cell or "")

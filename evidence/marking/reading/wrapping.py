@@ -34,6 +34,8 @@ def unwrapped(text: str) -> str:
     """An editor breaks lines between words, so this joins them only if that helps."""
     lines = text.splitlines()
     width = max(map(len, LONG_LINE.findall("\n".join(lines))), default=0)
+    if not width:
+        return text
     # The longest of those may have lost a space at its end.
     ways = list(dict.fromkeys(joined_at(w, lines) for w in (-1, width, width + 1)))
-    return max(ways, key=how_much_is_read) if width and len(ways) > 1 else text
+    return max(ways, key=how_much_is_read) if len(ways) > 1 else text

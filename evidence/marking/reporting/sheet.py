@@ -36,9 +36,7 @@ class Marked:
     row: dict[str, str]
     timings: dict[str, int] = field(default_factory=dict)  # a hash, by lesson
     real: list[str] = field(default_factory=list)  # lessons, sound and on two real GPUs
-    caveats: dict[str, str] = field(
-        default_factory=dict
-    )  # on a balance point, by scope
+    caveats: dict[str, str] = field(default_factory=dict)  # see Findings, by scope
 
     def add_doubt(self, note: str) -> None:
         row = self.row
@@ -92,8 +90,9 @@ def timings_of(run: Run) -> list[str]:
     # Shards that were timed alone have few rows, so their chart must match too.
     is_alone = bool(rows) and all(row.label and not row.ms for row in rows)
     if is_alone:
-        return figures + [row[0] for row in CHART_ROW.finditer(run.text)]
-    return figures if len(figures) >= 8 else []  # fewer could match by chance
+        figures += [row[0] for row in CHART_ROW.finditer(run.text)]
+    fewest = 4 if is_alone else 8  # fewer could match by chance
+    return figures if len(figures) >= fewest else []
 
 
 def is_in_class_figures(run: Run) -> bool:
@@ -120,7 +119,7 @@ def mark(hand_in: HandIn) -> Marked:
     }
     marked = Marked(row)
     for lesson, run in runs.items():
-        if len(timings := timings_of(run)) >= 4:
+        if timings := timings_of(run):
             marked.timings[lesson] = hash(tuple(timings))
         is_sound = is_whole(run) and hand_in.verdict != "inconsistent"
         if is_sound and hardware_of(run) == "2 GPUs" and is_in_class_figures(run):
