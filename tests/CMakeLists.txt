@@ -52,6 +52,7 @@ endfunction()
 
 include(contract/suites.cmake)
 include(programs/suites.cmake)
+include(kernels/suites.cmake)
 if(TARGET multi_gpu)
   include(two_contexts/suites.cmake)
 endif()

@@ -11,5 +11,3 @@ if(TARGET multi_gpu)
   endif()
   add_suite(real_programs real_programs)
 endif()
-
-include(kernels/suites.cmake)

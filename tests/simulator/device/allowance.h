@@ -40,8 +40,8 @@ private:
     static constexpr long kPerLaunch = 2'000'000, kLeast = 4'000;
     static constexpr int kRepeats = 2;
     static constexpr size_t kMostPages = 40'000;
-    static constexpr size_t kFirstBlocks =
-        16;  // of a large grid, with its last
+    // Of a large grid, only so many blocks are searched, and its last.
+    static constexpr size_t kFirstBlocks = 16;
 
     bool lasts() const { return spent < granted && pages < kMostPages; }
     size_t wholeBlocks() const { return admitted - size_t(!lasts()); }

@@ -53,8 +53,8 @@ struct Machine {
     double stagedLatencyMs = 0.002, directLatencyMs = 0.002;
     bool strict = false;  // whether a warning stops the run
     bool races = true;    // whether a race within a kernel does
-    bool raceNote =
-        false;  // whether to say when the search for them is partial
+    // Whether to say when the search for races covers only part of a launch.
+    bool raceNote = false;
     // What takes time beside the bytes. Only the host's work varies by the run.
     bool timesArithmetic = true, timesHost = false;
     std::vector<Injection> injections;
