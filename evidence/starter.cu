@@ -1,36 +1,93 @@
 // starter.cu: a whole program for several GPUs, for you to change. MIT licence.
 //
-//     nvcc -std=c++17 -O3 -arch=sm_75 -o starter starter.cu && ./starter 1e7
+//     nvcc -std=c++17 -O3 -arch=sm_75 -o starter starter.cu && ./starter
 //
-// That blurs a line of 1e7 cells, several times. Each GPU keeps one part of the
-// line, its shard. A cell at a shard's edge needs cells of the next shard, so
-// in each round a shard fetches copies of those. The copies are its halo.
+// It works on a grid of cells, in rounds. In each round, every cell gets a new
+// value, from the old values of the cells near it. Heat, waves, a blur and the
+// game of Life all fit. So do problems whose cells need no neighbours, such as
+// the Mandelbrot set. A sum over all the cells does not fit: for a sum across
+// GPUs, see the lesson `reduce` in multi_gpu.cu.
 //
-//     shard 0:  [ zeros | a b c d | e ]
-//     shard 1:                [ d | e f g h | zeros ]
+// The program first solves a small grid, and draws it. Then it times a large
+// square grid. `./starter 4e6 50` times about 4e6 cells, for 50 rounds.
 //
-// To change the problem, rewrite newCell, and set kRounds. To use more
-// neighbours, raise kHalo. For two dimensions, lay rows of W cells end to end,
-// and run it with W * rows cells. Set kHalo to W, or to W + 1 for diagonals.
-// Then x[-W] is the cell above, x[W] the cell below, and i % W the column. In
-// column 0, use 0 in place of x[-1]. In the last column, do the same for x[1].
+// To solve a problem of your own, rewrite the part between the two lines that
+// say `your problem`. You need not change anything else.
+
 #include <cuda_runtime.h>
+
 #include <algorithm>
+#include <cassert>
 #include <chrono>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
-constexpr int kRounds = 4;
-constexpr int kHalo = 1;          // how far newCell reaches to each side
-using Line = std::vector<float>;  // on the host, with kHalo zeros at each end
+// Where a cell is. Column 0 is on the left, and row 0 is at the top.
+struct Place {
+    int x, y;            // its column and its row
+    int width, height;   // of the grid. The small one is 64 by 20
+    const void* d_cell;  // only for the function `old`
+};
 
-// The new value of cell i, from the old x[-kHalo] to x[kHalo]. x[0] is cell i,
-// and cells beyond the ends are 0. A GPU has fminf and fmaxf, but no std::min.
-__host__ __device__ float newCell(const float* x, [[maybe_unused]] size_t i) {
-    return (x[-1] + x[0] + x[1]) / 3;
+// ---- your problem: begin ----
+
+// This problem is a metal plate. Its top edge is kept hot, and heat spreads.
+
+// What one cell holds: a float, an int, or a small struct of numbers.
+using Cell = float;
+
+// How many rows up or down newCell looks. It is 0 if it needs no other row.
+constexpr int kHalo = 1;
+
+// Keep this line. `old` gives the cell that is dx columns to the right of p and
+// dy rows below it, as it was before this round. old(p, 0, 0) is the cell
+// itself. Beyond the grid's edges, it gives a cell that is all zeros.
+__device__ Cell old(Place p, int dx, int dy);
+
+// The cell before the first round. This runs on the host, and cannot use `old`.
+Cell firstCell(Place p) {
+    return p.y == 0 ? 100 : 0;
 }
+
+// The cell after one more round. This runs on a GPU, so it can call functions
+// such as sqrtf, fminf and fmaxf, but not std::min or rand. Put __device__ in
+// front of any function of your own that it calls.
+__device__ Cell newCell(Place p) {
+    if (p.y == 0) {
+        return 100;
+    }
+    return (old(p, -1, 0) + old(p, 1, 0) + old(p, 0, -1) + old(p, 0, 1)) / 4;
+}
+
+// The number that the picture shows for a cell.
+double cellValue(Cell cell) {
+    return cell;
+}
+
+// ---- your problem: end ----
+
+// The small grid. To draw an earlier or a later moment, change its rounds.
+constexpr int kSmallWidth = 64, kSmallHeight = 20, kSmallRounds = 200;
+static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
+              "kHalo must be from 0 to half of kSmallHeight");
+
+// ==== The split ==============================================================
+
+// Each GPU keeps a band of whole rows, which is its shard. A cell at the edge
+// of a band needs rows that belong to the next shard. So in each round, a shard
+// fetches a copy of kHalo rows from each neighbour. That copy is called a halo.
+//
+//     shard 0          shard 1
+//     (unused)
+//     row 0
+//     row 1  ------->  halo
+//     halo   <-------  row 2
+//                      row 3
+//                      (unused)
 
 #define CUDA_CHECK(call) checkCall(call, __LINE__)
 void checkCall(cudaError_t error, int line) {
@@ -40,181 +97,363 @@ void checkCall(cudaError_t error, int line) {
     }
 }
 
-struct Shard {
-    int device;
-    size_t begin, count;
-    cudaStream_t stream = nullptr;
-    cudaEvent_t done = nullptr;  // recorded after each round's kernel
-    float *d_now = nullptr, *d_next = nullptr;  // each: halo, cells, halo
+// A whole grid on the host, one row after another.
+struct Grid {
+    int width, height;
+    Cell* cells = nullptr;
 };
 
+struct Shard {
+    int device;
+    int width, height;  // of the whole grid
+    int firstRow, rows;
+    cudaStream_t stream = nullptr;
+    cudaEvent_t done = nullptr;  // recorded after the work that writes its rows
+    Cell *d_old = nullptr, *d_new = nullptr;  // each holds: halo, rows, halo
+};
+
+// Where row y of the grid begins in one of the shard's two buffers.
+__host__ __device__ Cell* rowIn(Cell* d_buffer, const Shard& s, int y) {
+    return d_buffer + (kHalo + y - s.firstRow) * s.width;
+}
+
+__device__ int alreadyComplained = 0;
+
+__device__ Cell old(Place p, int dx, int dy) {
+    if (dy < -kHalo || dy > kHalo) {
+        // A failed assert ends the program. Only one thread need say why.
+        if (atomicExch(&alreadyComplained, 1) == 0) {
+            assert(!"newCell looks more than kHalo rows away, so raise kHalo");
+        }
+        return Cell{};
+    }
+    const int x = p.x + dx, y = p.y + dy;
+    if (x < 0 || x >= p.width || y < 0 || y >= p.height) {
+        return Cell{};
+    }
+    return static_cast<const Cell*>(p.d_cell)[dy * p.width + dx];
+}
+
+constexpr int kThreads = 128;  // in a block. Each block works on part of a row
+
 __global__ void updateCells(Shard s) {
-    const size_t j = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (j < s.count) {
-        s.d_next[kHalo + j] = newCell(&s.d_now[kHalo + j], s.begin + j);
+    const int x = int(blockIdx.x * blockDim.x + threadIdx.x);
+    const int y = s.firstRow + int(blockIdx.y);
+    if (x < s.width) {
+        const Place p = {x, y, s.width, s.height, rowIn(s.d_old, s, y) + x};
+        rowIn(s.d_new, s, y)[x] = newCell(p);
     }
 }
 
-// Makes a shard on its device, and uploads its cells and their halos.
-Shard openShard(int device, size_t begin, size_t end, const Line& line) {
-    Shard s = {device, begin, end - begin};
-    const size_t bytes = (s.count + 2 * kHalo) * sizeof(float);
-    // Rule 1: what we make belongs to the current device, so select it first.
+// Of `parts` shards, shard k begins at this row.
+int firstRowOf(int k, int parts, const Grid& grid) {
+    return grid.height * k / parts;
+}
+
+// Rule 1: memory, a stream or an event belongs to the device that is current
+// when it is made. So select the device first, and again before each use.
+Shard openShard(int device, const Grid& grid, int firstRow, int endRow) {
+    Shard s = {device, grid.width, grid.height, firstRow, endRow - firstRow};
+    const size_t bytes = sizeof(Cell) * s.width * (kHalo + s.rows + kHalo);
     CUDA_CHECK(cudaSetDevice(device));
     CUDA_CHECK(cudaStreamCreate(&s.stream));
-    CUDA_CHECK(cudaEventCreate(&s.done));
-    CUDA_CHECK(cudaMalloc(&s.d_now, bytes));
-    CUDA_CHECK(cudaMalloc(&s.d_next, bytes));
-    for (float* d_to : {s.d_now, s.d_next}) {  // both need the zeros
-        CUDA_CHECK(cudaMemcpyAsync(d_to, &line[begin], bytes,
-                                   cudaMemcpyHostToDevice, s.stream));
-    }
-    CUDA_CHECK(cudaStreamSynchronize(s.stream));  // we time only the rounds
+    // This event only orders work, and an event without a time costs less.
+    CUDA_CHECK(cudaEventCreateWithFlags(&s.done, cudaEventDisableTiming));
+    CUDA_CHECK(cudaMalloc(&s.d_old, bytes));
+    CUDA_CHECK(cudaMalloc(&s.d_new, bytes));
     return s;
 }
 
-// Downloads the shard's cells, and frees what it has.
-void closeShard(const Shard& s, Line& line) {
+void closeShard(const Shard& s) {
     CUDA_CHECK(cudaSetDevice(s.device));
-    CUDA_CHECK(cudaMemcpy(&line[kHalo + s.begin], s.d_now + kHalo,
-                          s.count * sizeof(float), cudaMemcpyDeviceToHost));
-    CUDA_CHECK(cudaFree(s.d_next));
-    CUDA_CHECK(cudaFree(s.d_now));
+    CUDA_CHECK(cudaFree(s.d_new));
+    CUDA_CHECK(cudaFree(s.d_old));
     CUDA_CHECK(cudaEventDestroy(s.done));
     CUDA_CHECK(cudaStreamDestroy(s.stream));
 }
 
-// Rule 3: wait for the owner's event before you use its data. It is the stream
-// that waits, and not the host. The copy needs no peer access.
-void fetchHalo(const Shard& s, size_t to, const Shard& owner, size_t from) {
+void queueUpload(const Shard& s, const Grid& grid) {
+    CUDA_CHECK(cudaSetDevice(s.device));
+    CUDA_CHECK(cudaMemcpyAsync(
+        rowIn(s.d_old, s, s.firstRow), grid.cells + s.firstRow * s.width,
+        sizeof(Cell) * s.width * s.rows, cudaMemcpyHostToDevice, s.stream));
+    CUDA_CHECK(cudaEventRecord(s.done, s.stream));
+}
+
+void queueDownload(const Shard& s, const Grid& grid) {
+    CUDA_CHECK(cudaSetDevice(s.device));
+    CUDA_CHECK(cudaMemcpyAsync(
+        grid.cells + s.firstRow * s.width, rowIn(s.d_old, s, s.firstRow),
+        sizeof(Cell) * s.width * s.rows, cudaMemcpyDeviceToHost, s.stream));
+}
+
+// Copies kHalo rows, from row y on, out of the owner's shard and into s.
+// Rule 3: before you use another device's data, wait for its event. It is the
+// stream that waits, and not the host. The copy needs no peer access.
+void fetchHalo(const Shard& s, const Shard& owner, int y) {
     CUDA_CHECK(cudaSetDevice(s.device));
     CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.done));
-    CUDA_CHECK(cudaMemcpyPeerAsync(s.d_now + to, s.device, owner.d_now + from,
-                                   owner.device, kHalo * sizeof(float),
-                                   s.stream));
+    CUDA_CHECK(cudaMemcpyPeerAsync(rowIn(s.d_old, s, y), s.device,
+                                   rowIn(owner.d_old, owner, y), owner.device,
+                                   sizeof(Cell) * s.width * kHalo, s.stream));
 }
 
 void queueRound(std::vector<Shard>& shards) {
     // Fetch every halo before you launch any kernel. Otherwise a fetch would
     // wait for a neighbour's new kernel, and the GPUs would take turns.
-    for (size_t k = 1; k < shards.size(); k++) {
-        const Shard &left = shards[k - 1], &right = shards[k];
-        fetchHalo(left, kHalo + left.count, right, kHalo);
-        fetchHalo(right, 0, left, left.count);
+    for (size_t k = 1; kHalo > 0 && k < shards.size(); k++) {
+        const Shard &upper = shards[k - 1], &lower = shards[k];
+        fetchHalo(upper, lower, lower.firstRow);
+        fetchHalo(lower, upper, lower.firstRow - kHalo);
     }
-    // Never overwrite a buffer that a neighbour may still be reading. That is
-    // d_now, so the kernel writes to d_next. The neighbour's last read of our
-    // d_next came before its `done`, and fetchHalo has waited for that event.
-    // So fetch in both directions, even if your data flows only one way.
+
+    // Never overwrite a buffer that a neighbour may still be reading. In this
+    // round the neighbours read our d_old, so the kernel writes to d_new.
+    //
+    // The two buffers swap, so in the round before, the neighbours read from
+    // this d_new. Those reads have finished. Each neighbour recorded `done`
+    // after its read, and fetchHalo has made our stream wait for that event.
+    // So keep both fetches, even if your data flows only one way.
     for (Shard& s : shards) {
+        const dim3 blocks((s.width + kThreads - 1) / kThreads, s.rows);
         CUDA_CHECK(cudaSetDevice(s.device));
-        updateCells<<<unsigned((s.count + 255) / 256), 256, 0, s.stream>>>(s);
+        updateCells<<<blocks, kThreads, 0, s.stream>>>(s);
         CUDA_CHECK(cudaGetLastError());
         CUDA_CHECK(cudaEventRecord(s.done, s.stream));
-        std::swap(s.d_now, s.d_next);
+        std::swap(s.d_old, s.d_new);
     }
 }
 
-// Runs the rounds on `parts` shards, and returns their time in milliseconds.
-double run(int parts, int gpus, int rounds, const Line& in, Line& out) {
-    const size_t n = in.size() - 2 * kHalo;
-    std::vector<Shard> shards(parts);
-    for (int k = 0; k < parts; k++) {
-        shards[k] = openShard(k % gpus, n * k / parts, n * (k + 1) / parts, in);
-    }
-    // Rule 2: queue the work on every device before you wait for any of them.
-    const auto began = std::chrono::steady_clock::now();
-    for (int round = 0; round < rounds; round++) {
-        queueRound(shards);
-    }
+// Waits for every shard, and returns the host's clock, in milliseconds.
+double waitForAll(const std::vector<Shard>& shards) {
     for (const Shard& s : shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
         CUDA_CHECK(cudaStreamSynchronize(s.stream));
     }
-    const auto took = std::chrono::steady_clock::now() - began;
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration<double, std::milli>(now).count();
+}
+
+// In milliseconds, one for each run.
+struct Times {
+    std::vector<double> withCopies, roundsOnly;
+};
+
+// Solves the problem in `parts` shards, and adds this run's times to `times`.
+void solve(const Grid& start, const Grid& result, int rounds, int parts,
+           int gpus, Times& times) {
+    std::vector<Shard> shards(parts);
+    for (int k = 0; k < parts; k++) {
+        shards[k] = openShard(k % gpus, start, firstRowOf(k, parts, start),
+                              firstRowOf(k + 1, parts, start));
+    }
+
+    // Rule 2: queue the work on every device before you wait for any of them.
+    // We wait between the three steps only so that we can time the rounds.
+    const double began = waitForAll(shards);
     for (const Shard& s : shards) {
-        closeShard(s, out);
+        queueUpload(s, start);
     }
-    return std::chrono::duration<double, std::milli>(took).count();
-}
+    const double uploaded = waitForAll(shards);
+    for (int round = 0; round < rounds; round++) {
+        queueRound(shards);
+    }
+    const double solved = waitForAll(shards);
+    for (const Shard& s : shards) {
+        queueDownload(s, result);
+    }
+    times.withCopies.push_back(waitForAll(shards) - began);
+    times.roundsOnly.push_back(solved - uploaded);
 
-// A GPU and a CPU round differently, so we allow a small error. A function can
-// also jump, at a threshold, so we try inputs that are a little off too.
-void checkCell(float got, const Line& old, size_t i, float range) {
-    const float allowed = 1e-4F * (range + std::abs(got));
-    const float want = newCell(&old[kHalo + i], i);
-    bool right = std::abs(got - want) <= allowed;
-    for (int sign = -1; !right && sign <= 1; sign += 2) {
-        Line x(&old[i], &old[i + 2 * kHalo] + 1);
-        for (float& value : x) {
-            value *= 1 + 1e-5F * float(sign);
-        }
-        right = std::abs(got - newCell(&x[kHalo], i)) <= allowed;
-    }
-    if (!right || !std::isfinite(got)) {
-        printf("FAIL: cell %zu is %g, and the CPU gives %g\n", i, got, want);
-        exit(1);
+    for (const Shard& s : shards) {
+        closeShard(s);
     }
 }
 
-// One GPU computes each round, and the CPU checks that round with newCell.
-Line checkedAnswer(Line line) {
-    for (int round = 0; round < kRounds; round++) {
-        const Line old = line;
-        const auto [low, high] = std::minmax_element(old.begin(), old.end());
-        run(1, 1, 1, old, line);
-        for (size_t i = 0; i + 2 * kHalo < line.size(); i++) {
-            checkCell(line[kHalo + i], old, i, *high - *low);
-        }
-    }
-    return line;
+// ==== The check ==============================================================
+
+// Whether two cells are the same, bit for bit. A struct can have unused bytes
+// between its members, called padding, which may hold anything.
+bool sameCell(Cell a, Cell b) {
+#if __GNUC__ >= 11  // g++ can clear those bytes
+    __builtin_clear_padding(&a);
+    __builtin_clear_padding(&b);
+#endif
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    return memcmp(&a, &b, sizeof(Cell)) == 0;
 }
 
-// Every split runs the same kernel, so it must give exactly that answer.
-double timeAndCheck(int parts, int gpus, const Line& in, const Line& answer) {
-    Line out(in.size());
-    run(parts, gpus, kRounds, in, out);  // a warm-up: a first run is slow
-    const double ms = run(parts, gpus, kRounds, in, out);
-    for (size_t i = kHalo; i + kHalo < out.size(); i++) {
-        if (out[i] != answer[i]) {
-            printf("FAIL: in %d shard(s), cell %zu is %.9g, and not %.9g\n",
-                   parts, i - kHalo, out[i], answer[i]);
-            exit(1);
+// Both ran the same kernel, so they may not differ even by rounding.
+void requireSame(const Grid& split, const Grid& whole, int parts) {
+    for (int k = 0; k < parts; k++) {
+        const int end = firstRowOf(k + 1, parts, split) * split.width;
+        for (int i = firstRowOf(k, parts, split) * split.width; i < end; i++) {
+            if (!sameCell(split.cells[i], whole.cells[i])) {
+                printf("The split gives the value %.9g where one GPU gives "
+                       "%.9g.\nFAIL: the first cell that differs is in column "
+                       "%d, row %d, in shard %d\n",
+                       cellValue(split.cells[i]), cellValue(whole.cells[i]),
+                       i % split.width, i / split.width, k);
+                exit(1);
+            }
         }
     }
-    return ms;
 }
 
-int main(int argc, char** argv) try {
+// The memory is pinned, so that every GPU can copy its part at the same time.
+Grid openGrid(int width, int height) {
+    Grid grid = {width, height};
+    CUDA_CHECK(cudaMallocHost(&grid.cells, sizeof(Cell) * width * height));
+    return grid;
+}
+
+// What the split gave. The caller frees the grid.
+struct Answer {
+    Grid grid;
+    int parts;
+    Times oneGpu = {}, split = {};
+};
+
+// In each run, solves the problem on one GPU and then split, and compares them.
+Answer solveAndCheck(int width, int height, int rounds, int runs, int gpus) {
+    // A single GPU takes two shards. No shard may be thinner than a halo.
+    const int wanted = std::max(gpus, 2);
+    const int parts = std::clamp(height / std::max(kHalo, 1), 1, wanted);
+    printf("\nA grid of %d by %d, after %d round(s), in %d shard(s):\n", width,
+           height, rounds, parts);
+
+    const Grid start = openGrid(width, height);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            const Place p = {x, y, width, height, nullptr};
+            start.cells[y * width + x] = firstCell(p);
+        }
+    }
+
+    const Grid whole = openGrid(width, height);
+    Answer answer = {openGrid(width, height), parts};
+    for (int run = 0; run < runs; run++) {
+        solve(start, whole, rounds, 1, gpus, answer.oneGpu);
+        solve(start, answer.grid, rounds, parts, gpus, answer.split);
+        requireSame(answer.grid, whole, parts);
+    }
+    CUDA_CHECK(cudaFreeHost(whole.cells));
+    CUDA_CHECK(cudaFreeHost(start.cells));
+    return answer;
+}
+
+// ==== The picture and the times ==============================================
+
+struct Range {
+    double least = INFINITY, greatest = -INFINITY;
+};
+
+// Prints the range of the grid's values, and returns it.
+Range printRange(const Grid& grid) {
+    Range range;
+    int overflowed = 0;
+    for (int i = 0; i < grid.width * grid.height; i++) {
+        const double value = cellValue(grid.cells[i]);
+        if (std::isfinite(value)) {
+            range.least = fmin(range.least, value);
+            range.greatest = fmax(range.greatest, value);
+        } else {
+            overflowed++;
+        }
+    }
+    if (overflowed > 0) {
+        printf("warning: %d values overflowed. They are infinite, or not a "
+               "number.\n",
+               overflowed);
+    }
+    if (range.least <= range.greatest) {
+        printf("The least value is %g, and the greatest is %g.\n", range.least,
+               range.greatest);
+    }
+    return range;
+}
+
+// Draws each cell as one character, and a value that overflowed as a `?`.
+void draw(const Grid& grid, Range range) {
+    const char* shades = " .:-=+*#%@";
+    printf("From the least to the greatest, they are drawn as \"%s\".\n",
+           shades);
+    for (int y = 0; y < grid.height; y++) {
+        putchar('|');
+        for (int x = 0; x < grid.width; x++) {
+            const double value = cellValue(grid.cells[y * grid.width + x]);
+            // If all the values are equal, this is 0 / 0. fmax makes that 0.
+            const double level =
+                fmax(0, (value - range.least) / (range.greatest - range.least));
+            putchar(std::isfinite(value) ? shades[lround(9 * level)] : '?');
+        }
+        puts("|");
+    }
+}
+
+constexpr int kRuns = 5;  // how often the large grid is timed
+
+double median(std::vector<double> times) {
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
+
+void printRow(const char* label, double oneGpuMs, double splitMs) {
+    printf("%-16s %14.3f %12.3f %10.2f\n", label, oneGpuMs, splitMs,
+           oneGpuMs / splitMs);
+}
+
+// `with copies` is the upload, the rounds and the download together.
+void printTimes(const Times& oneGpu, const Times& split) {
+    printf("\nmedian of %d runs   one GPU (ms)   split (ms)   speed-up\n",
+           kRuns);
+    printRow("with copies", median(oneGpu.withCopies),
+             median(split.withCopies));
+    printRow("rounds only", median(oneGpu.roundsOnly),
+             median(split.roundsOnly));
+}
+
+// A whole number from 1 to `most`, or else 0.
+int readCount(const char* text, double most) {
     char* end = nullptr;
-    const double cells = strtod(argc > 1 ? argv[1] : "16000000", &end);
-    if (argc > 2 || *end || cells < 1 || cells > 5e8 || fmod(cells, 1) != 0) {
-        puts("FAIL: give the number of cells, from 1 to 5e8, such as 1e6");
+    const double value = strtod(text, &end);
+    const bool inRange = value >= 1 && value <= most;
+    return *end == '\0' && inRange && value == floor(value) ? int(value) : 0;
+}
+
+int main(int argc, char** argv) {
+    setvbuf(stdout, nullptr, _IONBF, 0);  // so that a crash loses no line
+    const int cells = readCount(argc > 1 ? argv[1] : "16e6", 5e8);
+    const int rounds = readCount(argc > 2 ? argv[2] : "20", 1e6);
+    if (argc > 3 || cells == 0 || rounds == 0) {
+        puts("FAIL: give the number of cells, from 1 to 5e8, and then the "
+             "number of rounds,\nfrom 1 to 1e6. For example: ./starter 4e6 20");
         return 2;
     }
-    const size_t n = size_t(cells);
+
     int gpus = 0;
     CUDA_CHECK(cudaGetDeviceCount(&gpus));
-    cudaDeviceProp first{};
-    CUDA_CHECK(cudaGetDeviceProperties(&first, 0));
-    printf("%zu cells, on %d GPU(s). Device 0: %s\n", n, gpus, first.name);
-    // A single GPU takes two shards. No shard may be shorter than a halo.
-    const int parts = std::clamp(int(n / kHalo), 1, std::max(gpus, 2));
-
-    Line start(n + 2 * kHalo);
-    for (size_t i = 0; i < n; i++) {  // varied, or a bad halo would not show
-        start[kHalo + i] = float(i * 2654435761 % 1000003) / 1000003;
+    for (int device = 0; device < gpus; device++) {
+        cudaDeviceProp gpu{};
+        CUDA_CHECK(cudaGetDeviceProperties(&gpu, device));
+        printf("device %d: %s\n", device, gpu.name);
     }
-    const Line answer = checkedAnswer(start);
-    const double one = timeAndCheck(1, 1, start, answer);
-    const double all = timeAndCheck(parts, gpus, start, answer);
-    printf("one GPU: %.3f ms\nsplit: %.3f ms\n", one, all);
-    printf("speed-up %.2f\n", one / all);
-    if (gpus == 1 || parts == 1) {
+
+    // The small grid is also the warm-up: a kernel's first launch is slow.
+    const Answer small =
+        solveAndCheck(kSmallWidth, kSmallHeight, kSmallRounds, 1, gpus);
+    draw(small.grid, printRange(small.grid));
+    CUDA_CHECK(cudaFreeHost(small.grid.cells));
+
+    const int side = int(lround(sqrt(cells)));
+    const Answer large = solveAndCheck(side, side, rounds, kRuns, gpus);
+    printRange(large.grid);
+    printTimes(large.oneGpu, large.split);
+    if (gpus == 1 || large.parts == 1) {
         puts("(only one GPU had work, so this shows nothing about scaling)");
     }
-    printf("PASS: GPU and CPU agree. Middle cell: %g\n", answer[kHalo + n / 2]);
-} catch (const std::bad_alloc&) {
-    puts("FAIL: the host has too little memory");
-    return 3;
+    CUDA_CHECK(cudaFreeHost(large.grid.cells));
+
+    puts("\nPASS: on both grids, the split gives exactly what one GPU gives.\n"
+         "That does not check your formula. Judge the formula by the picture.");
 }

@@ -1,5 +1,6 @@
 // evidence/starter.cu, as it is and as a student might change it.
 #include <algorithm>
+#include <sstream>
 
 #include "built.h"
 #include "source_text.h"
@@ -7,16 +8,74 @@
 
 namespace {
 
-const char* const kBlur = "return (x[-1] + x[0] + x[1]) / 3;";
+using Picture = std::vector<std::string>;
 
 std::string starterWith(const std::vector<Edit>& edits) {
     return edited(edits, readFile(kRoot + "/evidence/starter.cu"));
 }
 
-bool endsWith(const Outcome& outcome, int code, const std::string& words) {
-    const std::string& text = outcome.text;
-    const size_t last = text.rfind('\n', text.size() - 2) + 1;
-    return outcome.code == code && text.find(words, last) == last;
+Edit smallRounds(int rounds) {
+    return {"kSmallRounds = 200", "kSmallRounds = " + std::to_string(rounds)};
+}
+
+struct Problem {
+    std::string cell;
+    int halo;
+    std::string firstCell, newCell, cellValue = "return cell;";
+};
+
+// The starter, with another problem between its two markers.
+std::string starterFor(const Problem& problem, const std::vector<Edit>& edits) {
+    std::string source = starterWith(edits);
+    const size_t begin = source.find("// ---- your problem: begin ----\n");
+    const size_t end = source.find("// ---- your problem: end ----\n");
+    CHECK(begin < end && end != std::string::npos);
+    return source.replace(
+        begin, end - begin,
+        problem.cell +
+            "\nconstexpr int kHalo = " + std::to_string(problem.halo) +
+            ";\n__device__ Cell old(Place p, int dx, int dy);\n"
+            "Cell firstCell(Place p) {" +
+            problem.firstCell + "}\n__device__ Cell newCell(Place p) {" +
+            problem.newCell + "}\ndouble cellValue(Cell cell) {" +
+            problem.cellValue + "}\n");
+}
+
+std::string machineOf(int gpus) {
+    std::string machine = "gpus=T4";
+    for (int k = 1; k < gpus; k++) {
+        machine += ",T4";
+    }
+    return machine;
+}
+
+bool passed(const Outcome& outcome) {
+    return outcome.code == 0 && outcome.has("\nPASS: on both grids") &&
+           !outcome.has("simulator: ");
+}
+
+Picture pictureIn(const Outcome& outcome) {
+    Picture rows;
+    std::istringstream lines(outcome.text);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.size() == 66 && line[0] == '|') {
+            rows.push_back(line.substr(1, 64));
+        }
+    }
+    return rows;
+}
+
+Picture blankPicture() {
+    return {20, std::string(64, ' ')};
+}
+
+// The time on one GPU, the time of the split, and the speed-up.
+std::vector<double> rowOf(const Outcome& outcome, const std::string& label) {
+    std::istringstream words(
+        outcome.text.substr(outcome.text.find(label) + label.size()));
+    std::vector<double> row(3);
+    CHECK(bool(words >> row[0] >> row[1] >> row[2]));
+    return row;
 }
 
 // The variable EDIT chooses a mistake by its number, so one build has them all.
@@ -26,92 +85,167 @@ std::string ifEdit(int number) {
 
 }  // namespace
 
-TEST(itIsShortAndPlain) {
+TEST(itIsPlain) {
     const std::string source = starterWith({});
-    CHECK(std::count(source.begin(), source.end(), '\n') <= 220);
-    for (const char* banned :
-         {"](", "template", "std::function", "std::optional", "#include \""}) {
+    for (const char* banned : {"](", "template", "std::function",
+                               "std::optional", "try {", "#include \""}) {
         context() = banned;
         CHECK(source.find(banned) == std::string::npos);
     }
 }
 
+// Simulated times repeat exactly, so one run gives the median on any host.
+TEST(itDrawsThePlateAndASecondGpuPays) {
+    const Built starter(starterWith({{"kRuns = 5", "kRuns = 1"}}), "-O2");
+    const Outcome outcome =
+        runStrictly("like=kaggle timing=gpu", "4e6 20", starter.program);
+    CHECK(passed(outcome) && outcome.has("2000 by 2000, after 20 round"));
+    CHECK(outcome.has("The least value is 0, and the greatest is 100."));
+    const std::vector<double> all = rowOf(outcome, "\nwith copies"),
+                              rounds = rowOf(outcome, "\nrounds only");
+    CHECK(rounds[2] >= 1.7 && all[2] < rounds[2] && all[1] > rounds[1]);
+    CHECK_NEAR(all[2], all[0] / all[1], 0.006);
+
+    const std::string readme = readFile(kRoot + "/README.md");
+    const Picture picture = pictureIn(outcome);
+    CHECK(picture.size() == 20 && picture[0] == std::string(64, '@'));
+    for (int y = 0; y < 8; y++) {
+        CHECK(readme.find("\n|" + picture[y] + "|\n") != std::string::npos);
+    }
+}
+
 TEST(itRunsOnEveryMachineAndAtEverySize) {
-    const Built starter(starterWith({}), "-O2");
-    const auto runOn = [&](const std::string& machine, const char* cells) {
-        return runStrictly(machine, cells, starter.program);
+    const Built starter(starterWith({smallRounds(12)}), "-O1");
+    const auto runOn = [&](const std::string& machine, const char* words) {
+        return runStrictly(machine, words, starter.program);
     };
-    for (const std::string gpus : {"T4", "T4,T4", "T4,T4,T4"}) {
-        for (const char* peer : {" peer=yes", " peer=no"}) {
-            for (const char* cells : {"1", "2", "3", "4", "257", "1.0001e4"}) {
-                const Outcome outcome = runOn("gpus=" + gpus + peer, cells);
-                CHECK(endsWith(outcome, 0, "PASS"));
-                CHECK(outcome.has("nothing about scaling") ==
-                      (gpus == "T4" || cells == std::string("1")));
-            }
+    for (int gpus = 1; gpus <= 8; gpus++) {
+        const char* peer = gpus % 2 == 0 ? " peer=yes" : " peer=no";
+        for (const char* words : {"1", "4 1", "9 3", "1.7e4 2"}) {
+            const Outcome outcome = runOn(machineOf(gpus) + peer, words);
+            CHECK(passed(outcome));
+            CHECK(outcome.has("nothing about scaling") ==
+                  (gpus == 1 || words == std::string("1")));
         }
     }
-    for (const char* bad :
-         {"0", "-5", "2.5", "1,000", "nan", "1e9", "''", "9 9"}) {
-        CHECK(endsWith(runOn("gpus=none", bad), 2, "FAIL"));
+    for (const char* bad : {"0", "-5", "2.5", "1,000", "nan", "1e9", "''",
+                            "9 0", "9 1.5", "9 1e7", "9 x", "9 9 9"}) {
+        const Outcome outcome = runOn("gpus=none", bad);
+        CHECK(outcome.code == 2 && outcome.has("For example: ./starter"));
     }
     for (const char* machine : {"gpus=none", "free=1,1", "fail=launch:719:9"}) {
-        CHECK(endsWith(runOn(machine, "2e5"), 3, "FAIL"));
+        const Outcome outcome = runOn(machine, "2e5");
+        CHECK(outcome.code == 3 && outcome.has("FAIL: line "));
     }
-    // Simulated times repeat exactly, so this does not depend on the host.
-    const Outcome whole = runOn("like=kaggle timing=gpu", "");
-    CHECK(std::stod(whole.text.substr(whole.text.find("speed-up ") + 9)) >=
-          1.7);
 }
 
-TEST(itsMistakesAreCaught) {
+TEST(mistakesInTheSplitAreCaught) {
     const std::string wait =
         "CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.done));";
-    const std::string record = "CUDA_CHECK(cudaEventRecord(s.done, s.stream));";
-    const std::string toLeft =
-        "fetchHalo(left, kHalo + left.count, right, kHalo);";
-    const std::string download = "        closeShard(s, out);";
-    const Built mutant(starterWith(
-        {{wait, ifEdit(0) + "{} else " + wait},
-         {record, ifEdit(1) + "{} else " + record},
-         {toLeft, ifEdit(2) + "{} else " + ifEdit(3) +
-                      "fetchHalo(left, kHalo + left.count, right, 2); else " +
-                      toLeft},
-         {download, download + ifEdit(4) + "out[8] = NAN;" + ifEdit(5) +
-                        "out[in.size() - 2] += 0.001F;"}}));
-    const auto with = [&](int edit) {
-        return runStrictly("", "1001", mutant.program,
+    const std::string up = "fetchHalo(upper, lower, lower.firstRow);";
+    const std::string down = "fetchHalo(lower, upper, lower.firstRow - kHalo);";
+    const std::string check = "requireSame(answer.grid, whole, parts);";
+    const Built mutant(
+        starterWith(
+            {smallRounds(30),
+             {wait, ifEdit(0) + "{} else " + wait},
+             {up, ifEdit(1) + "{} else " + ifEdit(2) + "{} else " + up},
+             {down, ifEdit(2) + "{} else " + down},
+             {"rowIn(owner.d_old, owner, y)",
+              "rowIn(owner.d_old, owner, y - (atoi(getenv(\"EDIT\")) == 3 && "
+              "y < s.firstRow))"},
+             {check,
+              ifEdit(4) + "if (runs > 1) whole.cells[95] = 1e-30F;" + check}}),
+        "-O1");
+    const auto with = [&](int edit, const char* machine = "") {
+        return runStrictly(machine, "100", mutant.program,
                            "EDIT=" + std::to_string(edit));
     };
-    // Without its fetch, the left shard overwrites what the right one reads.
-    for (const int edit : {0, 1, 2}) {
-        CHECK(with(edit).code == 4 && with(edit).has("wait"));
+    CHECK(with(0).code == 4 && with(0).has("a wait is missing"));
+    // Without its fetch, the upper shard overwrites what the lower one reads.
+    CHECK(with(1, "strict=no").has("a wait is missing"));
+    CHECK(with(2).code == 4 && with(2).has("rule M1"));
+
+    const char* const differs = "FAIL: the first cell that differs is in ";
+    for (const Outcome& outcome : {with(2, "strict=no"), with(3)}) {
+        CHECK(outcome.code == 1 && outcome.has(differs) && !outcome.has("@"));
     }
-    CHECK(endsWith(with(3), 1, "FAIL: in 2 shard(s), cell 496 is"));
-    CHECK(endsWith(with(4), 1, "FAIL: cell 7 is nan"));
-    CHECK(endsWith(with(5), 1, "FAIL: cell 1000 is"));
-    CHECK(endsWith(with(6), 0, "PASS"));
+    const Outcome large = with(4);
+    CHECK(large.code == 1 && !large.has("speed-up"));
+    CHECK(large.has(differs + std::string("column 5, row 9, in shard 1\n")));
+    CHECK(passed(with(5)));
 }
 
-TEST(itsCommentMakesItAPlate) {
-    const Built plate(starterWith(
-        {{"kHalo = 1;", "kHalo = 30;"},
-         {kBlur, "return (x[-kHalo] + x[kHalo] + (i % kHalo > 0 ? x[-1] : 0) + "
-                 "(i % kHalo < kHalo - 1 ? x[1] : 0)) / 4;"}}));
-    for (const char* cells : {"30", "60", "90", "930"}) {
-        CHECK(runStrictly("gpus=T4,T4,T4", cells, plate.program).code == 0);
+// A glider moves one cell down and one to the right in four rounds. The cells
+// on the two edges would live on if a row's end met the next row's start.
+TEST(aGliderCrossesTheSeam) {
+    const Problem life = {"using Cell = int;", 1,
+                          R"(const int x = p.x - 5, y = p.y - 2;
+           return (x == 1 && y == 0) || (x == 2 && y == 1) ||
+                  (x >= 0 && x <= 2 && y == 2) ||
+                  (p.x == 0 && (p.y == 17 || p.y == 18)) ||
+                  (p.x == 63 && (p.y == 16 || p.y == 17));)",
+                          R"(int around = -old(p, 0, 0);
+           for (int k = 0; k < 9; k++) around += old(p, k % 3 - 1, k / 3 - 1);
+           return around == 3 || (around == 2 && old(p, 0, 0));)"};
+    const Built built(starterFor(life, {smallRounds(44)}), "-O1");
+    Picture expected = blankPicture();
+    expected[13].replace(16, 3, " @ ");
+    expected[14].replace(16, 3, "  @");
+    expected[15].replace(16, 3, "@@@");
+    for (const int gpus : {1, 2, 8}) {
+        const Outcome outcome =
+            runStrictly(machineOf(gpus), "900", built.program);
+        CHECK(passed(outcome) && pictureIn(outcome) == expected);
     }
 }
 
-// The simulated GPU rounds as the CPU does, so the kernel is given inputs that
-// are off by one rounding. Where that crosses the threshold, a cell flips.
-TEST(aGpuThatRoundsDifferentlyIsNotWrong) {
-    const Built rounding(starterWith(
-        {{kBlur, "return x[0] >= 0.5F ? x[0] - x[1] : std::sin(9 * x[-1]);"},
-         {"float(i * 2654435761 % 1000003) / 1000003", "float(i * i % 7) / 8"},
-         {"s.d_next[kHalo + j] = newCell(&s.d_now[kHalo + j], s.begin + j);",
-          "const float* x = &s.d_now[kHalo + j]; const float low = 0.9999999F;"
-          "const float off[] = {x[-1] * low, x[0] * low, x[1] * low};"
-          "s.d_next[kHalo + j] = newCell(off + 1, s.begin + j);"}}));
-    CHECK(runStrictly("", "1001", rounding.program).code == 0);
+TEST(cellsThatNeedNoOtherRowNeedNoHalo) {
+    const Problem lines = {"using Cell = float;", 0, "return 0;",
+                           "return p.x == p.y ? 1 / old(p, 0, 0) : "
+                           "float(p.x == p.width - 1);"};
+    const Built built(starterFor(lines, {smallRounds(1)}));
+    const Outcome outcome = runStrictly("", "9 1", built.program);
+    Picture expected = blankPicture();
+    for (size_t y = 0; y < expected.size(); y++) {
+        expected[y][y] = '?';
+        expected[y][63] = '@';
+    }
+    CHECK(passed(outcome) && pictureIn(outcome) == expected);
+    CHECK(outcome.has("warning: 20 values overflowed") &&
+          outcome.has("warning: 3 values overflowed"));
+}
+
+// Only the large grid looks too far, and only if it is 7 cells wide.
+TEST(aThickHaloWorksAndLookingPastItStops) {
+    const Problem falling = {"using Cell = int;", 3, "return p.y == 1;",
+                             "return old(p, 0, p.width == 7 ? -4 : -3);"};
+    const Built built(starterFor(falling, {smallRounds(5)}));
+    Picture expected = blankPicture();
+    expected[16] = std::string(64, '@');
+    for (const char* cells : {"4", "100"}) {
+        const Outcome outcome = runStrictly(machineOf(8), cells, built.program);
+        CHECK(passed(outcome) && pictureIn(outcome) == expected);
+    }
+    const Outcome far = runStrictly("", "49", built.program);
+    CHECK(far.code == 3 && far.has("so raise kHalo") && !far.has("PASS"));
+}
+
+// Each shard leaves other bytes in the padding. The picture shows only `shown`.
+TEST(aStructIsComparedByItsMembersAndNotByItsPadding) {
+#if __GNUC__ < 11
+    skip("this compiler cannot clear padding");
+#endif
+    const Problem padded = {"struct Cell { char shown; double hidden; };", 1,
+                            "return {1, 2};",
+                            R"(Cell cell;
+           memset(&cell, int(blockIdx.y), sizeof cell);
+           cell.shown = old(p, 0, -1).shown;
+           cell.hidden = p.width == 4 ? blockIdx.y : p.y;
+           return cell;)",
+                            "return cell.shown;"};
+    const Built built(starterFor(padded, {smallRounds(2)}));
+    CHECK(passed(runStrictly("", "100", built.program)));
+    const Outcome outcome = runStrictly("", "16", built.program);
+    CHECK(outcome.code == 1 && outcome.has("column 0, row 2, in shard 1"));
 }
