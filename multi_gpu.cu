@@ -16,23 +16,34 @@
 //   7 the worked answer                               21 errors  22 free memory
 //   8 a small main                                    23 the command line
 
-// The whole file has a main of its own, so this line switches off chapter 8's.
-#define WHOLE_FILE  // delete this line if you copy out only Part I
-
-// Only the later parts need these.
-#include <cstring>
-#include <ctime>
-#include <map>
+// Part I ends with a small main, so that it can run alone. The whole file has a
+// larger main at its end, and this line switches the small one off.
+#define WHOLE_FILE
 
 // #### PART I: The lesson #####################################################
 
 // This part is a program by itself. Copy it out, from the banner above down to
 // the banner of Part II, and build it with the same nvcc line.
 
+#include <cuda_runtime.h>
+
+// Some of these, such as <cassert>, are here for your answer to the exercise.
+#include <algorithm>
+#include <cassert>
+#include <cfloat>
 #include <chrono>
+#include <climits>
+#include <cmath>
 #include <cstdarg>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 // ==== 1. The whole idea ======================================================
 
@@ -58,16 +69,6 @@
 //   2. Queue work on every device before you wait for any of them.
 //
 // Devices that exchange data need a third rule, which chapter 3 gives.
-
-#include <cuda_runtime.h>
-
-#include <algorithm>
-#include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <functional>
-#include <optional>
-#include <vector>
 
 // Says which call failed, and exits. It is defined further down. In a program
 // of your own, it is enough to print cudaGetErrorString(error) and exit.
@@ -139,6 +140,7 @@ void workedAnswer(double w, size_t n, size_t count[2], size_t begin[2]);
 //
 // The exercise: between the two `worked answer` lines, set count[0], count[1]
 // and begin[1] from w and n. They say how large a part is, and where it begins.
+// w may be exactly 0 or 1. One shard is then empty, and that is allowed.
 std::vector<Shard> createShards(size_t n, const std::vector<int>& devices,
                                 std::optional<double> weight) {
     if (!weight.has_value() || devices.size() == 1) {
@@ -379,6 +381,16 @@ AddResult addOnEveryDevice(size_t n, const std::vector<Shard>& shards) {
     closeHostArrays(host);
     return result;
 }
+
+// That is all that an add on several GPUs needs. Its main could be this:
+//
+//     int main() {
+//         const size_t n = 1000003;
+//         const std::vector<int> devices = visibleDevices();
+//         const std::vector<Shard> shards = equalShards(0, n, devices);
+//         const AddResult result = addOnEveryDevice(n, shards);
+//         printf("%zu elements are wrong\n", result.mismatch.wrong);
+//     }
 
 // ==== 2. Timing it ===========================================================
 
@@ -820,12 +832,13 @@ enum class Exit { kPassed, kWrongResult, kBadCommand, kBadMachine };
 void requireMatch(const string& label, const Mismatch& mismatch,
                   const char* advice = "") {
     if (mismatch.wrong > 0) {
-        const bool blank = mismatch.got == kSentinel;
-        const string got = format("%.9g", mismatch.got);
+        const string what =
+            mismatch.got == kSentinel
+                ? "it was never written"
+                : format("got %.9g, want %.0f", mismatch.got, mismatch.want);
         resultWrong(
-            format("%s: %zu wrong, first at index %zu: got %s, want %.0f",
-                   label.c_str(), mismatch.wrong, mismatch.index,
-                   blank ? "never written" : got.c_str(), mismatch.want),
+            format("%s: %zu wrong, first at index %zu: %s", label.c_str(),
+                   mismatch.wrong, mismatch.index, what.c_str()),
             advice);
     }
 }
@@ -871,9 +884,9 @@ void printAttempt(const Attempt& a) {
 }
 
 [[noreturn]] void refuse(const Attempt& a, const string& fault,
-                         const char* advice = "") {
+                         const string& advice = "") {
     printAttempt(a);
-    resultWrong("createShards " + fault, advice);
+    resultWrong("createShards " + fault, advice.c_str());
 }
 
 // Calls createShards, and requires one shard for each device.
@@ -899,28 +912,34 @@ Attempt attempt(size_t n, const std::vector<int>& devices,
 
 // A shard may differ from its exact share by a thousandth of n. It may also be
 // rounded, because an answer may put each boundary on a multiple of up to 4096.
+double toleranceOf(const Attempt& a) {
+    const double boundaries = double(a.shards.size() - 1);
+    return std::max(1 + double(a.n) / 1000, 4096 * boundaries);
+}
+
+// Whether shard 0 takes this fraction of the array.
+bool firstShardTakes(const Attempt& a, double fraction) {
+    const double share = fraction * double(a.n);
+    return std::abs(double(a.shards[0].count) - share) <= toleranceOf(a);
+}
+
 void requireShares(const Attempt& a) {
     const double n = double(a.n), others = double(a.shards.size() - 1);
-    const double tolerance = std::max(1 + n / 1000, 4096 * others);
     const double share = a.weight ? *a.weight * n : n / (others + 1);
-    const double got = double(a.shards[0].count);
-    if (a.weight.has_value() && std::abs(got - share) > tolerance) {
-        const bool swapped = std::abs(got - (n - share)) <= tolerance;
+    if (a.weight.has_value() && !firstShardTakes(a, *a.weight)) {
         refuse(a,
                format("missed the weight: shard 0 has %zu elements, and its "
                       "share is %.0f, with a tolerance of %.0f",
-                      a.shards[0].count, share, tolerance),
-               swapped ? "The shares are swapped. w is the fraction that "
-                         "shard 0 takes, not shard 1."
-                       : "w is a fraction from 0 to 1. count[0] should be "
-                         "that fraction of n.");
+                      a.shards[0].count, share, toleranceOf(a)),
+               "w is a fraction from 0 to 1, and count[0] should be that "
+               "fraction of n.\nw may be exactly 0 or 1. One shard is then "
+               "empty, and that is allowed.");
     }
     for (size_t k = 0; k < a.shards.size(); k++) {
         const double want = k == 0 ? share : (n - share) / others;
-        if (a.shards[k].count == 0 && want > tolerance) {
+        if (a.shards[k].count == 0 && want > toleranceOf(a)) {
             refuse(a, format("left a shard idle: shard %zu has no elements", k),
-                   a.weight ? "Set count[1] too. It is all that shard 0 does "
-                              "not take."
+                   a.weight ? "count[1] must be all that shard 0 does not take."
                             : "With no weight, the shares should be equal.");
         }
     }
@@ -936,7 +955,7 @@ void requireWeightUsed(const std::vector<int>& devices) {
             low, "gives shard 0 nothing at weight 0.25, but everything at 1",
             "Multiply before you convert to a whole number: (size_t)w is 0.");
     }
-    if (totalCount(low.shards) == 0) {
+    if (atLow == 0 && totalCount(low.shards) == 0) {
         refuse(low, "is unfinished: the weight was ignored",
                "Write lines that set count[0], count[1] and begin[1].");
     }
@@ -944,29 +963,43 @@ void requireWeightUsed(const std::vector<int>& devices) {
         refuse(low, "gives shard 0 as much at weight 0.75 as at 0.25",
                "count[0] must grow with w: it should be that fraction of n.");
     }
+    if (firstShardTakes(low, 0.75)) {
+        refuse(low, "missed the weight: at 0.25, shard 0 takes 0.75 of n",
+               "The shares are swapped. w is the fraction that shard 0 takes, "
+               "not shard 1.");
+    }
     requireShares(low);
 }
 
-// What to mend, if the shards do not cover the array exactly once.
-const char* adviceOnRanges(const Attempt& a) {
-    const size_t total = totalCount(a.shards);
+// Which rule is broken, if the shards do not cover the array exactly once. Many
+// mistakes can break the same rule, so this does not guess at the mistake.
+string brokenRule(const Attempt& a) {
     if (!a.weight.has_value()) {
         return "Each shard should begin where the one before it ends, and the "
                "last\nshould end at n.";
     }
-    if (a.shards[0].count > a.n) {
-        return "count[0] must never be more than n. That can come from "
-               "rounding up, or\nfrom a float, which cannot hold a large n "
-               "exactly as a double can.";
-    }
-    if (total == a.n + 1 || total + 1 == a.n) {
-        return "The counts must add up to n, and these miss it by one. If each "
-               "count is\nrounded by itself, that can happen. Give shard 1 "
-               "exactly what shard 0 leaves.";
+    const size_t total = totalCount(a.shards);
+    const size_t count[2] = {a.shards[0].count, total - a.shards[0].count};
+    for (int k = 0; k < 2; k++) {
+        if (count[k] > SIZE_MAX / 2) {
+            return format("count[%d] came out as -%zu. A size_t cannot be "
+                          "negative, so that became a\nhuge number. Each count "
+                          "must be from 0 to n, and the two must add up to n.",
+                          k, 0 - count[k]);
+        }
+        if (count[k] > a.n) {
+            return format("count[%d] is %zu, but it must never be more than n.",
+                          k, count[k]);
+        }
     }
     if (total != a.n) {
-        return "The counts must add up to n. Set count[0] first, and then give "
-               "shard 1\nexactly what shard 0 leaves.";
+        return format("The counts must add up to n, but these add up to %zu.\n"
+                      "Give shard 1 exactly what shard 0 leaves.",
+                      total);
+    }
+    if (a.shards[0].begin != 0) {
+        return "The counts are right, so look at begin[0]. Indices start at 0, "
+               "so leave it at 0.";
     }
     return "The counts are right, so look at begin[1]. Shard 1 must begin at "
            "the first\nindex that shard 0 does not have. Indices start at 0.";
@@ -978,10 +1011,8 @@ void requireRanges(const Attempt& a) {
     for (size_t k = 0; k < a.shards.size(); k++) {
         const Shard& s = a.shards[k];
         if (s.begin > a.n || s.count > a.n - s.begin) {
-            refuse(
-                a,
-                format("ran past the end, to index %zu", s.begin + s.count - 1),
-                adviceOnRanges(a));
+            refuse(a, format("ran past the end, in shard %zu", k),
+                   brokenRule(a));
         }
         for (size_t j = 0; j < k; j++) {
             const Shard& t = a.shards[j];
@@ -991,7 +1022,7 @@ void requireRanges(const Attempt& a) {
                 refuse(a,
                        format("made shards overlap at indices %zu to %zu",
                               begin, end - 1),
-                       adviceOnRanges(a));
+                       brokenRule(a));
             }
         }
     }
@@ -1001,8 +1032,8 @@ void requireRanges(const Attempt& a) {
 Shards testedShards(size_t n, const std::vector<int>& devices,
                     std::optional<double> weight) {
     const Attempt a = attempt(n, devices, weight);
-    requireShares(a);
     requireRanges(a);
+    requireShares(a);
     if (totalCount(a.shards) < n) {
         // We run the add, so that you see the course's check find the gap. A
         // larger array than the default might not fit in memory.
@@ -1010,9 +1041,9 @@ Shards testedShards(size_t n, const std::vector<int>& devices,
         printAttempt(a);
         if (n <= kDefaultN) {
             requireMatch(fault, addOnEveryDevice(n, a.shards).mismatch,
-                         adviceOnRanges(a));
+                         brokenRule(a).c_str());
         }
-        resultWrong(fault, adviceOnRanges(a));
+        resultWrong(fault, brokenRule(a).c_str());
     }
     return a.shards;
 }
@@ -1573,6 +1604,9 @@ int main(int argc, char** argv) {
 
 // #### PART II: The full run ##################################################
 
+#include <ctime>
+#include <map>
+
 // What the command line asked for.
 struct Options {
     size_t n = 0;
@@ -1686,26 +1720,43 @@ bool clearlyFaster(const Times& before, const Times& after) {
     return speedUp(before, after) * (1 - noiseOf(before, after)) > kLeastGain;
 }
 
+// The verdict of a run that cannot tell, with the reason on a line under it.
+string pending(const string& reason) {
+    return "pending\n   (" + reason + ")";
+}
+
+constexpr const char* kNeedsLargeN = "that needs the default n, or more";
+
 // Whether a ratio lies between `low` and `high`. If the noise could put it on
 // either side, the verdict is "pending".
-const char* verdictOn(double ratio, double noise, double low, double high) {
+string verdictOn(double ratio, double noise, double low, double high) {
     const double least = ratio * (1 - noise), most = ratio * (1 + noise);
     if (least >= low && most <= high) {
         return "held";
     }
-    return most < low || least > high ? "did not hold" : "pending";
+    if (most < low || least > high) {
+        return "did not hold";
+    }
+    return pending("the spread of the times allows either answer");
 }
 
 // It is fair to compare a speed-up with 2x only on two GPUs of one model, which
 // have equal shares of a large enough array.
-const char* verdictOnSplit(const Timing& whole, const Timing& split, double low,
-                           double high) {
+string verdictOnSplit(const Timing& whole, const Timing& split, double low,
+                      double high) {
     const Shards& shards = split.shards;
-    if (shards.size() != 2 || shareADevice(shards) || !hasEqualShares(shards) ||
-        totalCount(shards) < kDefaultN ||
-        strcmp(propertiesOf(shards[0].device).name,
+    if (shards.size() != 2 || shareADevice(shards)) {
+        return pending("that needs exactly two GPUs, with one shard each");
+    }
+    if (strcmp(propertiesOf(shards[0].device).name,
                propertiesOf(shards[1].device).name) != 0) {
-        return "pending";
+        return pending("that needs two GPUs of one model");
+    }
+    if (!hasEqualShares(shards)) {
+        return pending("that needs equal shares");
+    }
+    if (totalCount(shards) < kDefaultN) {
+        return pending(kNeedsLargeN);
     }
     if (tookTurns(split)) {
         return "did not hold";
@@ -1717,7 +1768,7 @@ const char* verdictOnSplit(const Timing& whole, const Timing& split, double low,
 // Compares the bandwidth of the staged route with that of the whole array's
 // kernel. The time of a small add is mostly the cost of launching it, so a
 // small n cannot show that the prediction is wrong.
-const char* verdictOnStaging(const Timing& kernel, const Routes& routes) {
+string verdictOnStaging(const Timing& kernel, const Routes& routes) {
     const size_t n = totalCount(kernel.shards);
     const double kernelRate = kAddBytes * double(n) / msOf(kernel);
     const double stagedRate = 32 * kMiB / (msOf(routes.down) + msOf(routes.up));
@@ -1725,19 +1776,27 @@ const char* verdictOnStaging(const Timing& kernel, const Routes& routes) {
         spread(slowest(kernel)) +
         std::max(spread(slowest(routes.down)), spread(slowest(routes.up)));
     if (n < kDefaultN && kernelRate < 10 * stagedRate) {
-        return "pending";
+        return pending(kNeedsLargeN);
     }
     return verdictOn(kernelRate / stagedRate, noise, 10, HUGE_VAL);
+}
+
+string verdictOnPeerAccess(const Routes& routes, const string& access) {
+    if (access != "yes" || !routes.accessOn.has_value()) {
+        return pending("that needs peer access to be on, in both directions");
+    }
+    const Times& off = slowest(routes.accessOff);
+    const Times& on = slowest(*routes.accessOn);
+    return verdictOn(speedUp(off, on), noiseOf(off, on), kLeastGain, HUGE_VAL);
 }
 
 void printPredictions(const Table& t, const Routes& routes,
                       const string& access) {
     const char* meet = "held";  // or the check would have ended the run
-    const char* kernel =
+    const string kernel =
         verdictOnSplit(t.whole.kernel, t.split.kernel, 1.8, 2.2);
-    const char* copies =
+    string copies =
         verdictOnSplit(t.whole.copies, t.split.copies, 1 / kLeastGain, 1.8);
-    const char *staged = "pending", *peer = "pending";
     if (pathOf(t.split.copies.shards) == "fallback") {
         meet = "held (one GPU)";
         const double gain = msOf(t.whole.copies) / msOf(t.split.copies);
@@ -1745,14 +1804,11 @@ void printPredictions(const Table& t, const Routes& routes,
             copies = "held (one GPU)";
         }
     }
+    string staged = pending("that needs two GPUs");
+    string peer = staged;
     if (access != "not run") {
         staged = verdictOnStaging(t.whole.kernel, routes);
-    }
-    if (access == "yes" && routes.accessOn.has_value()) {
-        const Times& off = slowest(routes.accessOff);
-        const Times& on = slowest(*routes.accessOn);
-        peer =
-            verdictOn(speedUp(off, on), noiseOf(off, on), kLeastGain, HUGE_VAL);
+        peer = verdictOnPeerAccess(routes, access);
     }
     printf("\npredictions (pending: this run cannot tell)\n"
            "1. the shards meet exactly                                   %s\n"
@@ -1760,7 +1816,7 @@ void printPredictions(const Table& t, const Routes& routes,
            "3. with copies, the split gives 1.0x to 1.8x                 %s\n"
            "4. the staged route is over 10x slower than device memory    %s\n"
            "5. peer access makes cudaMemcpyPeer faster                   %s\n",
-           meet, kernel, copies, staged, peer);
+           meet, kernel.c_str(), copies.c_str(), staged.c_str(), peer.c_str());
 }
 
 string addLesson(const Options& options) {
@@ -1815,8 +1871,9 @@ string addLesson(const Options& options) {
 //   the best weight     the weight at which the whole job is fastest
 //
 // The course asks for the first. The two are the same unless the devices slow
-// each other down. Two identical GPUs meet at 0.50, so `--slow K` makes them
-// unequal on purpose: predict the new balance point, and then measure it.
+// each other down. For the kernel only, two identical GPUs meet at 0.50. With
+// the copies even they may not, if they share a link to the host. `--slow K`
+// makes them unequal on purpose: predict the new balance point, and measure it.
 
 // One of the two sweeps.
 struct Sweep {
@@ -1829,10 +1886,10 @@ struct Sweep {
     bool eachAlone = false;  // for shards that have no GPU of their own
 };
 
-// Two decimals, unless that would hide a difference, as it would for 1/8.
+// Two decimals, or three for an equal share that two cannot show, such as 1/8.
 string weightText(double weight) {
-    const double hidden = std::abs(weight - std::round(100 * weight) / 100);
-    return format(hidden < 0.004 ? "%.2f" : "%.3f", weight);
+    const bool twoAreEnough = weight == std::round(100 * weight) / 100;
+    return format(twoAreEnough ? "%.2f" : "%.3f", weight);
 }
 
 // Splits the array at this weight, checks the result, and then times it.
@@ -1921,45 +1978,64 @@ bool timesMeet(const Chart& chart) {
     return below && above;
 }
 
-// Times that do not meet give 0 or 1, which leaves the slower shard no work.
+// The balance point did not move if its whole range is this near to the equal
+// share. It is 0.02, and a little more because a double cannot hold 0.52.
+constexpr double kNear = 0.0201;
+
 Balance findBalance(const Chart& chart, double share) {
-    const Balance b = findMeeting(chart);
-    if (b.low <= share && share <= b.high) {
-        return {share, b.low, b.high, std::lround(100 * (b.high - b.low)) > 5};
+    Balance balance = findMeeting(chart);
+
+    // A range that holds the equal share is no sign of a move. But only a
+    // narrow range shows that there was none.
+    if (balance.low <= share && share <= balance.high) {
+        balance.weight = share;
+        balance.tooNoisy =
+            share - balance.low > kNear || balance.high - share > kNear;
+        return balance;
     }
     if (timesMeet(chart)) {
-        return b;
+        return balance;
     }
-    return b.low > share ? Balance{1, b.low, 1} : Balance{0, 0, b.high};
+
+    // One shard is always the slower, so the other should take everything.
+    if (balance.low > share) {
+        balance.weight = balance.high = 1;
+    } else {
+        balance.weight = balance.low = 0;
+    }
+    return balance;
 }
 
-string balanceText(const Sweep& sweep, const Chart& chart, const Balance& b) {
-    double shown = b.weight;  // the weight whose two times are printed
+string balanceText(const Sweep& sweep, const Chart& chart,
+                   const Balance& balance) {
+    double shown = balance.weight;  // the weight whose two times are printed
     const char* verdict = "it moved from the equal share";
     string advice;
-    if (b.tooNoisy) {
+    if (balance.tooNoisy) {
         verdict = "too noisy to tell if it moved";
         advice = "  For a narrower range, use a larger --n, or run it again.\n";
-    } else if (b.weight == sweep.share) {
+    } else if (balance.weight == sweep.share) {
         verdict = "it did not move from the equal share";
-    } else if (b.weight == 0 || b.weight == 1) {
-        shown = b.weight == 0 ? b.high : b.low;
+    } else if (balance.weight == 0 || balance.weight == 1) {
+        shown = balance.weight == 0 ? balance.high : balance.low;
         verdict = "the times do not meet";
         const Timing& t = chart.at(shown);
         advice = "  Wherever both have work, " +
                  shardLabel(t.shards, slowestShard(t, 0)) +
                  " is the slower. Try a larger --n.\n";
     }
+
+    string text = format("balance point, %s: %s (%s)\n", sweep.name,
+                         weightText(balance.weight).c_str(), verdict);
+    text += "  It lies between " + weightText(balance.low) + " and " +
+            weightText(balance.high) + ".\n";
     const Timing& t = chart.at(shown);
-    return format("balance point, %s: %s (%s)\n"
-                  "  It lies between %.2f and %.2f.\n"
-                  "  At weight %s, %s took %s ms and %s took %s ms.\n%s",
-                  sweep.name, weightText(b.weight).c_str(), verdict, b.low,
-                  b.high, weightText(shown).c_str(),
-                  shardLabel(t.shards, 0).c_str(),
-                  msText(median(t.own[0])).c_str(),
-                  shardLabel(t.shards, slowestShard(t, 1)).c_str(),
-                  msText(median(otherTimes(t))).c_str(), advice.c_str());
+    text += format("  At weight %s, %s took %s ms and %s took %s ms.\n",
+                   weightText(shown).c_str(), shardLabel(t.shards, 0).c_str(),
+                   msText(median(t.own[0])).c_str(),
+                   shardLabel(t.shards, slowestShard(t, 1)).c_str(),
+                   msText(median(otherTimes(t))).c_str());
+    return text + advice;
 }
 
 // ---- The best weight ----
@@ -2084,37 +2160,55 @@ struct Findings {
     std::vector<Timing> rows = {};  // to hand in. The equal share is first
 };
 
+// The weights on which the answers rest, as far as one chart can tell.
+std::set<double> weightsThatDecide(const Sweep& sweep, const Chart& chart) {
+    const Balance balance = findBalance(chart, sweep.share);
+    std::set<double> weights = {sweep.share, balance.weight};
+
+    // If the range leaves out the equal share, then the verdict "it moved"
+    // rests on the end of the range that is nearer to that share.
+    weights.insert(std::clamp(sweep.share, balance.low, balance.high));
+
+    if (!sweep.eachAlone) {
+        weights.insert(fastestWeight(chart));
+    }
+    return weights;
+}
+
 Findings runSweep(const Sweep& sweep) {
-    const double share = sweep.share;
+    // Time many weights, and then time those that decide more carefully.
     Chart chart = measureChart(sweep);
-    const Balance first = findBalance(chart, share);
-    const double nearEnd = std::clamp(share, first.low, first.high);
-    const double fastest = sweep.eachAlone ? share : fastestWeight(chart);
-    Chart again = timeAgain(sweep, {share, first.weight, nearEnd, fastest});
-    for (const auto& [weight, timing] : again) {
+    Chart finalists = timeAgain(sweep, weightsThatDecide(sweep, chart));
+    for (const auto& [weight, timing] : finalists) {
         chart[weight] = timing;
     }
-    Findings found = {findBalance(chart, share)};
-    const double balance = found.balance.weight;
-    again[balance] = chart.at(balance);
 
-    double best = share;
+    Findings found;
+    found.balance = findBalance(chart, sweep.share);
     found.report = balanceText(sweep, chart, found.balance);
-    if (sweep.eachAlone) {
-        found.report += "no best weight: that needs a GPU for each shard\n";
-    } else if (tookTurns(again.at(share))) {
-        found.report += "no best weight: the devices took turns\n";
-    } else {
-        best = findBest(sweep, again, balance, found.report);
+
+    // The new times may have put the balance point at another weight. Its rows
+    // are handed in, so it must be among the finalists.
+    const double balancePoint = found.balance.weight;
+    finalists[balancePoint] = chart.at(balancePoint);
+
+    // A best weight needs devices that worked at the same time.
+    double best = sweep.share;
+    if (!sweep.eachAlone && tookTurns(chart.at(sweep.share))) {
+        found.report +=
+            format("no best weight, %s: the devices took turns\n", sweep.name);
+    } else if (!sweep.eachAlone) {
+        best = findBest(sweep, finalists, balancePoint, found.report);
         found.best = weightText(best);
     }
     printChart(sweep, chart, found.balance, best);
     fputs(found.report.c_str(), stdout);
 
-    found.rows = {again.at(share)};
-    for (const double weight : std::set{best, balance}) {
-        if (weight != share) {
-            found.rows.push_back(again.at(weight));
+    // These three weights are often the same, and each is handed in once.
+    found.rows = {chart.at(sweep.share)};
+    for (const double weight : std::set{best, balancePoint}) {
+        if (weight != sweep.share) {
+            found.rows.push_back(chart.at(weight));
         }
     }
     return found;
@@ -2177,10 +2271,14 @@ string sweepLesson(const Options& options) {
 
     printHeading("Rows to hand in",
                  eachAlone ? "" : "vs weight " + weightText(share));
+    noteWorkedAnswer();
     printNotices(slow, eachAlone);
     printRowsToHandIn(copies.rows, eachAlone);
     printRowsToHandIn(kernel.rows, eachAlone);
     printf("\n%s%s", copies.report.c_str(), kernel.report.c_str());
+    if (eachAlone) {
+        puts("no best weight: that needs a GPU for each shard");
+    }
     return format("%s | n %zu | best with copies %s | best kernel only %s | "
                   "balance with copies %s | balance kernel only %s%s%s%s",
                   summaryOf(equal).c_str(), n, copies.best.c_str(),

@@ -20,7 +20,7 @@ const Classic kClassics[] = {
     {"lostRemainder",
      "-        shards[k].count = k < rem ? base + 1 : base;\n"
      "+        shards[k].count = base;\n",
-     1, "got never written"},
+     1, "it was never written"},
     {"noHostOffset",
      "-    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a + s.begin, bytes,\n"
      "+    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a, bytes,\n",

@@ -7,6 +7,8 @@ namespace {
 
 const char* const kMachines[] = {"gpus=T4", "gpus=T4,T4", "gpus=T4,T4,T4,T4"};
 
+const char* const kNotice = "note: this run used the worked answer";
+
 const std::string kRest = "count[1] = n - count[0]; begin[1] = count[0];";
 
 // A build whose createShards is the one of these that REWRITE names, by number.
@@ -66,13 +68,15 @@ TEST(rightAnswersPassOnOneCardTwoAndFour) {
     const Built built(
         withRewrites(
             {createShardsIn(withAnswer("count[0] = w * n;" + kRest)),
+             createShardsIn(
+                 withAnswer(readFile(kRoot + "/tests/c_library_answer.txt"))),
              createShardsIn(withAnswer("count[0] = std::ceil(w * n);" + kRest)),
              createShardsIn(withAnswer("count[1] = (1 - w) * n; count[0] = n - "
                                        "count[1]; begin[0] = count[1];")),
              rounded("4096", "0"), rounded("4096", "4095"),
              rounded("1000", "500")}),
         "-O1");
-    for (int number = 0; number < 6; number++) {
+    for (int number = 0; number < 7; number++) {
         for (const char* machine : kMachines) {
             CHECK(tryRewrite(built, number, machine, "sweep --n 5001").code ==
                   0);
@@ -87,18 +91,21 @@ TEST(rightAnswersPassOnOneCardTwoAndFour) {
     }
     const Transcript own = tryRewrite(built, 0, "", "--n 1001 --weight 0.6");
     CHECK(own.code == 0 && !own.has("worked answer"));
-    CHECK(tryRewrite(built, 3, "", "--n 100003").says("| uneven shares |"));
+    CHECK(tryRewrite(built, 4, "", "--n 100003").says("| uneven shares |"));
 }
 
 TEST(aRunSaysIfItUsedTheWorkedAnswer) {
     for (const char* arguments :
          {"sweep --n 500", "reuse --n 9 --weight 0.6"}) {
         const Transcript t = pass("", arguments, kFast);
-        CHECK(t.find("note: this run used the worked answer") ==
-              t.lines.size() - 2);
+        CHECK(t.lines[t.lines.size() - 2].rfind(kNotice, 0) == 0);
         CHECK(t.result().substr(t.result().rfind('|')) == "| worked answer");
     }
     CHECK(!pass("", "reuse --n 9", kFast).has("worked answer"));
+
+    // The rows are often copied without the last lines.
+    const Transcript sweep = pass("gpus=T4", "sweep --n 500", kFast);
+    CHECK(sweep.find(kNotice) == sweep.find("Rows to hand in") + 1);
 }
 
 TEST(anEmptyAnswerSaysThatTheWeightWasIgnored) {
@@ -142,7 +149,7 @@ TEST(wrongRewritesAreRefusedByName) {
         {shippedWith({plain, "return equalShards(1, n - 1, devices);"}),
          "sweep --n 1001",
          {"and no weight",
-          "gap: 1 wrong, first at index 0: got never written"}},
+          "gap: 1 wrong, first at index 0: it was never written"}},
     };
     std::vector<std::string> functions;
     functions.reserve(wrongs.size());

@@ -74,6 +74,22 @@ TEST(itRunsAlone) {
     runsTheExerciseAtAWeight(part);
 }
 
+TEST(theMainThatEndsChapterOneWorks) {
+    const std::string source = lessonSource();
+    std::string shown = paragraph(source, "//     int main() {");
+    for (size_t at = 0; (at = shown.find("\n//", at)) != std::string::npos;) {
+        shown.erase(at + 1, 2);
+    }
+    const std::string part = firstPart(source);
+    const Built program(
+        part.substr(0, part.find("// ==== 2. ")) + shown +
+        "\nvoid cudaFailed(cudaError_t, const char*, int) { exit(3); }\n"
+        "void workedAnswer(double, size_t, size_t*, size_t*) { exit(1); }\n");
+    const Outcome outcome = runStrictly("", "", program.program);
+    CHECK(outcome.code == 0 && outcome.has("0 elements are wrong\n"));
+    CHECK(outcome.text.front() == '0');
+}
+
 TEST(theRoutesDoNotMindHowTheAddsArraysAreMade) {
     std::vector<Edit> edits;
     for (const std::string array : {"host.a", "host.b", "host.c"}) {

@@ -75,7 +75,7 @@ const Batch kBatches[] = {
       {{"s.d_c, s.device,", "s.d_c, s.device, 0 *"},
        "links --n 1001",
        1,
-       "device 0 to 1: 1001 wrong, first at index 0: got never written"},
+       "device 0 to 1: 1001 wrong, first at index 0: it was never written"},
       {{"atomicAdd(&mine[unsigned(x[i]) % kBins], 1U);",
         "mine[unsigned(x[i]) % kBins]++;"},
        "streams --n 1001",
@@ -102,7 +102,8 @@ const Batch kBatches[] = {
       {{"c[i] = tileA[threadIdx.x] + tileB[threadIdx.x];", ""},
        "memory --n 1001",
        1,
-       "tile, kernel only: 1001 wrong, first at index 0: got never written"}}},
+       "tile, kernel only: 1001 wrong, first at index 0: it was never "
+       "written"}}},
     // Chapter 1's check passes both of these, and the next row must not.
     {"aKernelThatIgnoresB",
      {{{"    if (i < n) {\n        c[i] = a[i] + b[i];",

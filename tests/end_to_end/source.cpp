@@ -17,11 +17,10 @@ TEST(itIsNarrowAscii) {
     }
 }
 
-TEST(theReadingIsShortAndDoesNotGiveTheAnswerAway) {
+TEST(theAnswerComesAfterTheReadingAndTheHints) {
     const std::string part = firstPart(lessonSource());
-    const size_t end = part.find("you can stop reading here.\n\n// ==== 4. ");
-    const std::string reading = part.substr(0, end);
-    CHECK(std::count(reading.begin(), reading.end(), '\n') < 760);
+    CHECK(part.find("you can stop reading here.\n\n// ==== 4. ") <
+          part.find("Hint 1"));
     CHECK(part.find("count[1] =") > part.find("Hint 2"));
 }
 

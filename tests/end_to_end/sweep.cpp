@@ -92,6 +92,14 @@ TEST(noiseDoesNotMoveTheBalance) {
     }
 }
 
+// The rows at 0.50 are a tenth apart.
+TEST(aRangeThatReachesFarFromTheShareDoesNotShowThatItStayed) {
+    const Transcript t = pass("link=0.0015,0.00136 noise=0.1 seed=90214",
+                              "sweep --n 2000", kFast);
+    CHECK(range(t, "with copies") == std::vector<double>({0.5, 0.54}));
+    CHECK(t.says("with copies: 0.50 (too noisy to tell"));
+}
+
 TEST(neitherALittleNoiseNorAnOddNMovesTheBalancePoint) {
     const std::string unmoved =
         "| balance with copies 0.50 | balance kernel only 0.50";
@@ -186,14 +194,14 @@ TEST(aSlowedShardMovesTheKernelsBalancePointAndTheCopiesFarLess) {
 TEST(aSlowedSweepSaysSoAtItsTopAndUnderTheHeadingOfItsRows) {
     const Transcript t = pass("", "sweep --n 500 --slow 2", kFast);
     CHECK(t.find("(slowed on purpose, with --slow 2") == 4);
-    CHECK(block(t).find("(slowed on purpose, with --slow 2") == 1);
+    CHECK(block(t).find("(slowed on purpose, with --slow 2") == 2);
     const Transcript plain = pass("", "sweep --n 500 --slow 1", kFast);
     CHECK(!plain.says("slowed") && plain.says("kernel only 0.50 | slow 1"));
 }
 
 TEST(moreCardsAreComparedWithTheirEqualShare) {
     const std::pair<const char*, std::string> machines[] = {
-        {"gpus=T4,T4,T4", "0.33"},
+        {"gpus=T4,T4,T4", "0.333"},
         {"gpus=T4,T4,T4,T4", "0.25"},
         {"gpus=T4,T4,T4,T4,T4,T4,T4,T4", "0.125"}};
     for (const auto& [machine, share] : machines) {
@@ -202,6 +210,9 @@ TEST(moreCardsAreComparedWithTheirEqualShare) {
         CHECK(!t.says(kMoved) && t.says("vs weight " + share));
         CHECK(t.says("| balance with copies " + share + " |"));
         CHECK(t.says("| best with copies " + share + " |"));
+        const std::vector<double> ends = range(t, "with copies");
+        CHECK(ends.at(0) <= std::stod(share) && std::stod(share) <= ends.at(1));
+        CHECK(ends[0] < ends[1]);
         const size_t row = t.find("  0.20");
         CHECK(t.lines[row].find("device 1  |") != std::string::npos &&
               t.lines[row + 1].find("device 2  |") != std::string::npos);
@@ -220,6 +231,7 @@ TEST(aRehearsalMeasuresNoBestWeight) {
     const Transcript t =
         pass("gpus=T4 runtime=13.0", "sweep --n 1023", kCuda13);
     CHECK(t.says("no best weight: that needs a GPU") && !t.has("best weight,"));
+    CHECK(t.text.find("no best weight") == t.text.rfind("no best weight"));
     CHECK(t.says("kernel only: 0.50 (it did not move") && !t.has("fastest"));
     CHECK(t.numbers("  0.70").at(0) == 716);
     checkRate(t.numbers("  shard 1"), 12 * 512);
@@ -230,7 +242,7 @@ TEST(aRehearsalMeasuresNoBestWeight) {
 TEST(aRehearsalTimesEachShardAlone) {
     const Transcript t = pass("gpus=T4", "sweep --n 1e5", kFast);
     const Transcript rows = block(t);
-    CHECK(rows.find("(each shard is timed alone") == 1);
+    CHECK(rows.find("(each shard is timed alone") == 2);
     CHECK(rows.after("with copies, weight 0.50").empty());
     CHECK(!rows.has("start to finish") && !rows.has("vs weight"));
     CHECK(t.has("\n  0.49 ") && t.has("\n  0.51 "));
@@ -254,7 +266,7 @@ TEST(theChartTheRowsAndTheBalancePointShowTheSameTimes) {
 TEST(devicesThatTakeTurnsHaveNoBestWeight) {
     const Transcript t = pass("link=0.012,0.004", "sweep --n 500", kChecked,
                               "CUDA_LAUNCH_BLOCKING=1");
-    CHECK(t.says("no best weight: the devices took turns"));
+    CHECK(t.says("no best weight, with copies: the devices took turns"));
     CHECK(t.says("| best with copies none |"));
     CHECK_NEAR(balance(t, "with copies"), 0.75, 0.011);
 }

@@ -28,17 +28,26 @@ const WrongAnswer kWrongAnswers[] = {
      "The shares are swapped"},
     {"count[0] = w * n / 100;" + kSecond + kBegin, "missed the weight",
      "w is a fraction from 0 to 1"},
-    {kFirst + kBegin, "left a shard idle", "Set count[1] too"},
-    {kFirst + "count[1] = (1 - w) * n;" + kBegin, "got never written",
-     "these miss it by one"},
+    {kFirst + kBegin, "left a shard idle", "count[1] must be all that"},
+    {kFirst + "count[1] = (1 - w) * n;" + kBegin, "it was never written",
+     "The counts must add up to n, but these add up to"},
     {"count[0] = round(w * n); count[1] = round((1 - w) * n);" + kBegin,
-     "ran past the end", "these miss it by one"},
-    {kSecond + kFirst + kBegin, "ran past the end", "Set count[0] first"},
+     "ran past the end", "The counts must add up to n"},
+    {kSecond + kFirst + kBegin, "ran past the end",
+     "exactly what shard 0 leaves"},
     {kFirst + kSecond, "overlap at indices 0 to", "look at begin[1]"},
     {kFirst + kSecond + "begin[1] = count[0] + 1;", "ran past the end",
      "look at begin[1]"},
     {"count[0] = float(w) * n;" + kSecond + kBegin, "ran past the end",
-     "or\nfrom a float"},
+     "count[0] is 16777828, but it must never be more than n"},
+    {"count[0] = std::clamp(w, 0.01, 0.99) * n;" + kSecond + kBegin,
+     "missed the weight", "w may be exactly 0 or 1. One shard is then empty"},
+    {"begin[0] = 1;" + kFirst + kSecond + kBegin, "overlap at indices",
+     "look at begin[0]"},
+    {kFirst + "count[1] = n - count[0] + 1;" + kBegin,
+     "ran past the end, in shard 1", "The counts must add up to n"},
+    {kFirst + "count[1] = 1 - count[0];" + kBegin,
+     "ran past the end, in shard 1", "count[1] came out as -"},
 };
 
 // The source, with the wrong answer that the variable ANSWER names by number.
@@ -61,6 +70,7 @@ void checkEachIsTold(const Built& built,
             CHECK(outcome.code == 1 && !outcome.has("Time (ms)"));
             CHECK(outcome.has(kWrongAnswers[k].fault) &&
                   outcome.has(kWrongAnswers[k].advice));
+            CHECK(!outcome.has("round"));  // which would be a guess
         }
     }
 }

@@ -373,7 +373,7 @@ class Faults(NotebookTest):
         rounded = "std::min(n, (size_t(w * n) + 4095) / 4096 * 4096);\n"
         line = book.exercise.split("worked answer: end")[0].count("\n") + 1
         for answer, says in {
-            TWO_FORMULAS: "FAIL.* index 1000002: got never written",
+            TWO_FORMULAS: "FAIL.* index 1000002: it was never written",
             "// later": "FAIL.*the weight was ignored",
             RIGHT.replace("begin[1] = count[0];", ""): "FAIL.*overlap",
             RIGHT.replace("(w * n)", "(w) * n"): "FAIL.*\nMultiply before",

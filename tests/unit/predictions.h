@@ -3,16 +3,21 @@
 
 #include "lesson.h"
 
-// The first letters of the verdicts on 2 to 5: held, did not hold, or pending.
 // The whole array takes 2 ms.
-inline string verdictsFor(const Timing& split, const Routes& routes = {},
-                          const char* machine = "",
-                          const char* access = "not run") {
-    const Outcome outcome = printed([&] {
+inline Outcome predictionsFor(const Timing& split, const Routes& routes,
+                              const char* machine, const char* access) {
+    return printed([&] {
         setenv("SIM_MACHINE", machine, 1);
         const Timing whole = timingOf({2}, 2, totalCount(split.shards));
         printPredictions({{whole, whole}, {split, split}}, routes, access);
     });
+}
+
+// The first letters of the verdicts on 2 to 5: held, did not hold, or pending.
+inline string verdictsFor(const Timing& split, const Routes& routes = {},
+                          const char* machine = "",
+                          const char* access = "not run") {
+    const Outcome outcome = predictionsFor(split, routes, machine, access);
     string all;
     for (const char* number : {"\n2.", "\n3.", "\n4.", "\n5."}) {
         all += outcome.text.at(outcome.text.find(number) + 62);
@@ -41,6 +46,27 @@ TEST(theyNeedGpusOfOneModelWithLargeEqualShares) {
     CHECK(verdictsFor(uneven) == "pppp");
     CHECK(verdictsFor(timingOf({1, 1}, 1.1, 1000)) == "pppp");
     CHECK(verdictsFor(halves(1, 1.1), {}, "gpus=T4,H100") == "pppp");
+}
+
+TEST(eachPendingVerdictHasItsReasonUnderIt) {
+    const auto gives = [](const Timing& split, const char* machine,
+                          const char* access, const string& reason) {
+        const Routes routes = {routeOf({1}), routeOf({1}), routeOf({1}), {}};
+        return predictionsFor(split, routes, machine, access)
+            .has("pending\n   (" + reason);
+    };
+    Timing uneven = halves(1, 1.1), noisy = halves(1.15, 1.2);
+    uneven.shards[0].count += 9;
+    noisy.own[0] = {1.1, 1.1, 1.15, 1.22, 1.22};
+    CHECK(gives(uneven, "", "no", "that needs equal shares"));
+    CHECK(gives(noisy, "", "no", "the spread"));
+    CHECK(gives(timingOf({1, 1}, 1.1, 1000), "", "no",
+                "that needs the default n"));
+    CHECK(gives(halves(1, 1.1), "gpus=T4,H100", "no",
+                "that needs two GPUs of one"));
+    CHECK(gives(halves(1, 1.1), "", "disabled", "that needs peer access"));
+    CHECK(gives(timingOf({2}, 2, kDefaultN), "", "not run",
+                "that needs two GPUs)"));
 }
 
 TEST(aSharedLinkHoldsPrediction3UntilTheSplitIsClearlySlower) {

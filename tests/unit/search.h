@@ -73,7 +73,8 @@ TEST(aRangeIsNeverBackwardsAndHoldsItsPoint) {
         context() = format("%g in %g to %g", b.weight, b.low, b.high);
         CHECK(b.low < b.high && b.low <= b.weight && b.weight <= b.high);
         CHECK((b.weight == 0.5) == (b.low <= 0.5 && 0.5 <= b.high));
-        CHECK(b.tooNoisy == (b.weight == 0.5 && b.high - b.low > 0.055));
+        const bool isNear = b.low > 0.475 && b.high < 0.525;
+        CHECK(b.tooNoisy == (b.weight == 0.5 && !isNear));
         points.insert(b.weight);
     }
     CHECK(points.count(0) == 1 && points.count(0.5) == 1 && points.size() > 3);

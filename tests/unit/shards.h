@@ -51,7 +51,7 @@ TEST(badRangesAreNamed) {
     };
     CHECK(verdict({{0, 5, 5}, {0, 7, 0}, {0, 0, 5}}).text == "exit -1");
     CHECK(verdict({{0, 0, 10}, {0, 2, 3}}).has("overlap at indices 2 to 4"));
-    CHECK(verdict({{0, 0, 5}, {0, 5, 6}}).has("past the end, to index 10"));
+    CHECK(verdict({{0, 0, 5}, {0, 5, 6}}).has("past the end, in shard 1"));
     CHECK(verdict({{0, 0, 10}, {0, 10, size_t(-1)}}).has("past the end"));
 }
 
