@@ -8,11 +8,13 @@
 // the Mandelbrot set. A sum over all the cells does not fit: for a sum across
 // GPUs, see the lesson `reduce` in multi_gpu.cu.
 //
-// The program first solves a small grid, and draws it. Then it times a large
-// square grid. `./starter 4e6 50` times about 4e6 cells, for 50 rounds.
+// The program first solves a small grid, and draws it. Then it measures the
+// speed-up on a large, square grid. The arguments are only for the large one:
+// `./starter 4e6 50` gives it about 4 million cells, and 50 rounds.
 //
 // To solve a problem of your own, rewrite the part between the two lines that
-// say `your problem`. You need not change anything else.
+// say `your problem`. Just under that part, kSmallRounds sets how many rounds
+// are run before the picture is drawn. You need not change anything else.
 
 #include <cuda_runtime.h>
 
@@ -37,25 +39,27 @@ struct Place {
 
 // This problem is a metal plate. Its top edge is kept hot, and heat spreads.
 
-// What one cell holds: a float, an int, or a small struct of numbers.
+// What one cell holds: a float, an int, or a small struct of numbers. A struct
+// can remember earlier rounds, as in `struct Cell { float now, before; };`.
 using Cell = float;
 
 // How many rows up or down newCell looks. It is 0 if it needs no other row.
+// So the top row cannot see the bottom row: the grid does not wrap round.
 constexpr int kHalo = 1;
 
-// Keep this line. `old` gives the cell that is dx columns to the right of p and
-// dy rows below it, as it was before this round. old(p, 0, 0) is the cell
-// itself. Beyond the grid's edges, it gives a cell that is all zeros.
-__device__ Cell old(Place p, int dx, int dy);
+// The cell that is dx columns to the right of p and dy rows below it, as it was
+// before this round. old(p, 0, 0) is the cell itself. Beyond the grid's edges,
+// it gives a cell that is all zeros.
+__device__ Cell old(Place p, int dx, int dy);  // keep this line as it is
 
 // The cell before the first round. This runs on the host, and cannot use `old`.
 Cell firstCell(Place p) {
     return p.y == 0 ? 100 : 0;
 }
 
-// The cell after one more round. This runs on a GPU, so it can call functions
-// such as sqrtf, fminf and fmaxf, but not std::min or rand. Put __device__ in
-// front of any function of your own that it calls.
+// The cell after one more round. This runs on a GPU, so it can call sqrtf,
+// sinf, min and max, but not std::min or rand. If it uses a function or a
+// global array of yours, mark that __device__. Mark a global number constexpr.
 __device__ Cell newCell(Place p) {
     if (p.y == 0) {
         return 100;
@@ -63,14 +67,15 @@ __device__ Cell newCell(Place p) {
     return (old(p, -1, 0) + old(p, 1, 0) + old(p, 0, -1) + old(p, 0, 1)) / 4;
 }
 
-// The number that the picture shows for a cell.
+// The number that sets a cell's shade in the picture. This runs on the host.
 double cellValue(Cell cell) {
     return cell;
 }
 
 // ---- your problem: end ----
 
-// The small grid. To draw an earlier or a later moment, change its rounds.
+// The small grid. Its picture has one character for each cell, so a circle will
+// look about twice as tall as it is wide.
 constexpr int kSmallWidth = 64, kSmallHeight = 20, kSmallRounds = 200;
 static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
               "kHalo must be from 0 to half of kSmallHeight");
@@ -88,6 +93,12 @@ static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
 //     halo   <-------  row 2
 //                      row 3
 //                      (unused)
+//
+// The code follows the lesson's three rules, and a comment marks each one:
+//
+//   1. Select a device before you make or use anything that belongs to it.
+//   2. Queue work on every device before you wait for any of them.
+//   3. Before you use another device's data, wait for that device's event.
 
 #define CUDA_CHECK(call) checkCall(call, __LINE__)
 void checkCall(cudaError_t error, int line) {
@@ -188,7 +199,7 @@ void queueDownload(const Shard& s, const Grid& grid) {
 }
 
 // Copies kHalo rows, from row y on, out of the owner's shard and into s.
-// Rule 3: before you use another device's data, wait for its event. It is the
+// Rule 3: the copy must wait until the owner has written those rows. It is the
 // stream that waits, and not the host. The copy needs no peer access.
 void fetchHalo(const Shard& s, const Shard& owner, int y) {
     CUDA_CHECK(cudaSetDevice(s.device));
@@ -248,8 +259,8 @@ void solve(const Grid& start, const Grid& result, int rounds, int parts,
                               firstRowOf(k + 1, parts, start));
     }
 
-    // Rule 2: queue the work on every device before you wait for any of them.
-    // We wait between the three steps only so that we can time the rounds.
+    // Rule 2: each step is queued on every device before the host waits. The
+    // waits between the three steps are there only to time the rounds.
     const double began = waitForAll(shards);
     for (const Shard& s : shards) {
         queueUpload(s, start);
@@ -316,7 +327,8 @@ struct Answer {
 
 // In each run, solves the problem on one GPU and then split, and compares them.
 Answer solveAndCheck(int width, int height, int rounds, int runs, int gpus) {
-    // A single GPU takes two shards. No shard may be thinner than a halo.
+    // With only one GPU we still make two shards, and put both on it. A shard
+    // needs at least as many rows as a halo, so a tiny grid gets fewer shards.
     const int wanted = std::max(gpus, 2);
     const int parts = std::clamp(height / std::max(kHalo, 1), 1, wanted);
     printf("\nA grid of %d by %d, after %d round(s), in %d shard(s):\n", width,
@@ -432,7 +444,11 @@ int main(int argc, char** argv) {
     }
 
     int gpus = 0;
-    CUDA_CHECK(cudaGetDeviceCount(&gpus));
+    const cudaError_t counted = cudaGetDeviceCount(&gpus);
+    if (counted != cudaSuccess) {
+        puts("No GPU can be used. Switch one on, and try nvidia-smi.");
+    }
+    CUDA_CHECK(counted);
     for (int device = 0; device < gpus; device++) {
         cudaDeviceProp gpu{};
         CUDA_CHECK(cudaGetDeviceProperties(&gpu, device));
