@@ -193,7 +193,7 @@ TEST(aLittleNoiseOnKaggleRefutesNothing) {
 
 TEST(noiseDoesNotRefuteATrueGainFromPeerAccess) {
     for (const std::string seed : {"1", "2", "3", "4", "5", "6"}) {
-        CHECK(pass("peer=yes noise=0.2 seed=" + seed, "--n 1e5", kFast)
+        CHECK(pass("peer=yes noise=0.2 seed=" + seed, "--n 1000", kFast)
                   .prediction(5) != "did not hold");
     }
 }

@@ -23,12 +23,14 @@ const Classic kClassics[] = {
      1, "it was never written"},
     {"noHostOffset",
      "-    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a + s.begin, bytes,\n"
-     "+    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a, bytes,\n",
+     "+    CUDA_CHECK(cudaMemcpyAsync(s.d_a, host.a, bytes,\n"
+     "                                cudaMemcpyHostToDevice, s.stream));\n",
      1, "wrong, first at index"},
     {"deviceOffset",
      "-    CUDA_CHECK(cudaMemcpyAsync(host.c + s.begin, s.d_c, bytes,\n"
      "+    CUDA_CHECK(cudaMemcpyAsync(host.c + s.begin, s.d_c + s.begin, "
-     "bytes,\n",
+     "bytes,\n"
+     "                                cudaMemcpyDeviceToHost, s.stream));\n",
      3, "cudaErrorInvalidValue"},
     {"noSetDevice", kNoSetDevice, 3, "cudaErrorInvalidResourceHandle"},
     {"memoryOnTheWrongDevice",
@@ -60,42 +62,92 @@ const char* const kWaitInTheLoop =
     "         CUDA_CHECK(cudaEventRecord(s.stop, s.stream));\n"
     "+        CUDA_CHECK(cudaStreamSynchronize(s.stream));\n";
 
-std::string planted(const char* diff) {
+Edit editOfPartOne(const char* diff) {
     const Edit edit = editOfDiff(diff);
     CHECK(firstPart(lessonSource()).find(edit.before) != std::string::npos);
-    return edited({edit});
+    return edit;
 }
 
-const bool kClassicsAdded = [] {
-    for (const Classic& classic : kClassics) {
-        addCase(__FILE__, classic.name, [&classic] {
-            const Built mutant(planted(classic.diff));
-            // CUDA 13 forgives a launch with the wrong device current.
-            for (const std::string runtime : {"12.8", "13.0"}) {
-                if (runtime == "12.8" || classic.diff != kNoSetDevice) {
-                    const Transcript t =
-                        run("runtime=" + runtime, "--n 40001", mutant.program);
-                    CHECK(t.code == classic.code);
-                    CHECK(t.result().find(classic.prints) != std::string::npos);
-                    // Only the routes, which come last, need rule 3.
-                    const bool acrossDevices =
-                        std::string(classic.diff).find("rule 3") !=
-                        std::string::npos;
-                    CHECK(!t.has(acrossDevices ? "\nleg 1" : "check: all"));
-                }
-            }
-        });
+// Each diff changes whole statements, so one build can hold them all. The
+// variable MISTAKE gives the place in this list of the one that is made.
+std::string withMistakes(const std::vector<const char*>& diffs) {
+    std::vector<Edit> edits;
+    for (const char* diff : diffs) {
+        Edit edit = editOfPartOne(diff);
+        edit.after =
+            "if (atoi(getenv(\"MISTAKE\")) == " + std::to_string(edits.size()) +
+            ") {\n" + edit.after + "} else {\n" + edit.before + "}\n";
+        edits.push_back(edit);
     }
-    return true;
-}();
+    return edited(edits);
+}
+
+// On these links the split row still shows a gain, so only the
+// host's clock can tell that the cards took turns.
+void aBlockingCopyTakesTurns(const Built& mutant) {
+    const Transcript t =
+        pass("link=12.6,9", "--n 1e6", mutant.program, "MISTAKE=0");
+    const double ratio = t.numbers("split, with copies").at(2);
+    CHECK(ratio > 1 && ratio < 1.8);
+    CHECK(t.says("warning: the devices took turns in 'split, with copies'"));
+    CHECK(!t.says("turns in 'split, kernel only'"));
+    // A staircase: the second bar begins where the first ends.
+    const std::string first = t.bar("device 0"), second = t.bar("device 1");
+    CHECK_NEAR(double(second.find('u')), double(first.size()), 1);
+}
+
+void aWaitInTheLoopShowsInEveryLessonThatSplits(const Built& mutant) {
+    const std::pair<const char*, std::vector<std::string>> lessons[] = {
+        {"add --n 3e5",
+         {"split, with copies", "split, kernel only", "tuned, kernel only",
+          "tuned, overlapped copies", "tuned, zero copy"}},
+        {"sweep --n 3e5",
+         {"with copies, weight 0.50", "kernel only, weight 0.50"}},
+        {"reuse --n 1e5", {"split, kernel x1", "split, kernel x100"}},
+        {"links --n 1e5", {"upload, all cards", "download, all cards"}},
+        {"reduce --n 2e6", {"sum, with copies", "sum, kernel only"}}};
+    for (const auto& [lesson, rows] : lessons) {
+        const Transcript t =
+            pass("link=2,2 speed=0.2,0.2", lesson, mutant.program, "MISTAKE=1");
+        for (const std::string& row : rows) {
+            CHECK(t.says("warning: the devices took turns in '" + row + "'"));
+        }
+    }
+}
 
 }  // namespace
 
+TEST(eachIsCaughtBeforeItsRowsArePrinted) {
+    std::vector<const char*> diffs;
+    for (const Classic& classic : kClassics) {
+        diffs.push_back(classic.diff);
+    }
+    const Built mutant(withMistakes(diffs));
+    for (size_t k = 0; k < diffs.size(); k++) {
+        const Classic& classic = kClassics[k];
+        for (const std::string runtime : {"12.8", "13.0"}) {
+            // CUDA 13 forgives a launch with the wrong device current.
+            if (runtime == "13.0" && classic.diff == kNoSetDevice) {
+                continue;
+            }
+            const Transcript t =
+                run("runtime=" + runtime, "--n 40001", mutant.program,
+                    "MISTAKE=" + std::to_string(k));
+            CHECK(t.code == classic.code);
+            CHECK(t.result().find(classic.prints) != std::string::npos);
+            // Only the routes, which come last, need rule 3.
+            const bool acrossDevices =
+                std::string(classic.diff).find("rule 3") != std::string::npos;
+            CHECK(!t.has(acrossDevices ? "\nleg 1" : "check: all"));
+        }
+    }
+}
+
 // Every shard is then on one GPU, where each gives the right answer.
 TEST(shardsThatAreAllOnOneGpuAreNoSplit) {
-    const std::string source =
-        planted("-    CUDA_CHECK(cudaSetDevice(s.device));  // all that "
-                "follows is made there\n");
+    const std::string source = edited(
+        {editOfPartOne("-    CUDA_CHECK(cudaSetDevice(s.device));  // all that "
+                       "follows is made there\n")});
     const Built whole(source), part(firstPart(source));
     const char* const machine = "like=kaggle runtime=13.0 strict=no";
     for (const std::string lesson : {"add", "sweep", "reuse"}) {
@@ -114,38 +166,10 @@ TEST(aKernelThatSubtractsIsNotSaidToWriteNothing) {
     CHECK(run("", "--n 1001", mutant.program).says("index 1: got -1, want 3"));
 }
 
-// On these links the split row still shows a gain, so only the
-// host's clock can tell that the cards took turns.
-TEST(aBlockingCopyIsRightButTakesTurns) {
-    const Built mutant(planted(kBlockingCopy), "-O1");
-    const Transcript t = pass("link=12.6,9", "--n 1e6", mutant.program);
-    const double ratio = t.numbers("split, with copies").at(2);
-    CHECK(ratio > 1 && ratio < 1.8);
-    CHECK(t.says("warning: the devices took turns in 'split, with copies'"));
-    CHECK(!t.says("turns in 'split, kernel only'"));
-    // A staircase: the second bar begins where the first ends.
-    const std::string first = t.bar("device 0"), second = t.bar("device 1");
-    CHECK_NEAR(double(second.find('u')), double(first.size()), 1);
-}
-
-TEST(aWaitInTheLoopShowsInEveryLessonThatSplits) {
-    const Built mutant(planted(kWaitInTheLoop), "-O1");
-    const std::pair<const char*, std::vector<std::string>> lessons[] = {
-        {"add --n 3e5",
-         {"split, with copies", "split, kernel only", "tuned, kernel only",
-          "tuned, overlapped copies", "tuned, zero copy"}},
-        {"sweep --n 3e5",
-         {"with copies, weight 0.50", "kernel only, weight 0.50"}},
-        {"reuse --n 1e5", {"split, kernel x1", "split, kernel x100"}},
-        {"links --n 1e5", {"upload, all cards", "download, all cards"}},
-        {"reduce --n 2e6", {"sum, with copies", "sum, kernel only"}}};
-    for (const auto& [lesson, rows] : lessons) {
-        const Transcript t =
-            pass("link=2,2 speed=0.2,0.2", lesson, mutant.program);
-        for (const std::string& row : rows) {
-            CHECK(t.says("warning: the devices took turns in '" + row + "'"));
-        }
-    }
+TEST(devicesThatTakeTurnsAreRightButAreWarnedOf) {
+    const Built mutant(withMistakes({kBlockingCopy, kWaitInTheLoop}), "-O1");
+    aBlockingCopyTakesTurns(mutant);
+    aWaitInTheLoopShowsInEveryLessonThatSplits(mutant);
 }
 
 // Each of the README's diffs is one of those above, under what it prints.

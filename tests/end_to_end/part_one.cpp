@@ -13,10 +13,11 @@ std::string paragraph(const std::string& text, const std::string& begins) {
 }
 
 void printsWhatTheWholeProgramDoes(const Built& part) {
-    for (const char* machine : {"like=kaggle", "like=colab"}) {
-        const Outcome alone = runStrictly(machine, "", part.program);
+    for (const auto& [machine, flags] :
+         {std::pair{"like=kaggle", ""}, {"like=colab", "--n 10007"}}) {
+        const Outcome alone = runStrictly(machine, flags, part.program);
         CHECK(alone.code == 0 && alone.has("device 0: Simulated T4\n"));
-        const Transcript whole = pass(machine, "", kFast);
+        const Transcript whole = pass(machine, flags, kFast);
         for (const char* begins : {"shard 0", "Path", "peer access", "Route"}) {
             CHECK(whole.has(paragraph(alone.text, begins)));
         }

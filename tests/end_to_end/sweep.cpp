@@ -64,26 +64,27 @@ TEST(aSlowCardTakesLess) {
 }
 
 TEST(aNarrowLinkTakesLess) {
-    const Transcript t = pass("link=12,4", "sweep --n 400000", kFast);
+    const Transcript t = pass("link=0.12,0.04", "sweep --n 4000", kFast);
     CHECK_NEAR(best(t, "with copies"), 0.75, 0.0201);
     CHECK(best(t, "kernel only") == 0.5);
     CHECK(t.says(kMoved) && !t.says(kTheyDiffer));
     CHECK_NEAR(balance(t, "with copies"), 0.75, 0.011);
     CHECK(balance(t, "kernel only") == 0.5);
     const Clocks even = t.clocks("with copies, weight 0.50");
-    const double first = std::round(best(t, "with copies") * 400000);
-    checkSplitRows(t, "with copies, weight 0.50", {200000, 200000}, even);
+    const double first = std::round(best(t, "with copies") * 4000);
+    checkSplitRows(t, "with copies, weight 0.50", {2000, 2000}, even);
     checkSplitRows(
         t, "with copies, weight " + t.after("best weight, with copies:"),
-        {first, 400000 - first}, even);
-    checkSplitRows(t, "kernel only, weight 0.50", {200000, 200000},
+        {first, 4000 - first}, even);
+    checkSplitRows(t, "kernel only, weight 0.50", {2000, 2000},
                    t.clocks("kernel only, weight 0.50"));
 }
 
 TEST(noiseDoesNotMoveTheBalance) {
     for (int seed = 1; seed <= 6; seed++) {
-        const Transcript t = pass("noise=0.4 seed=" + std::to_string(seed),
-                                  "sweep --n 20000", kFast);
+        const Transcript t =
+            pass("noise=0.4 seed=" + std::to_string(seed) + slowerLinks(10),
+                 "sweep --n 2000", kFast);
         CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
         CHECK(t.numbers("kernel only, weight 0.50").at(3) > 10);
         CHECK(t.says("too noisy to tell") && !t.says("did not move"));
@@ -106,9 +107,10 @@ TEST(neitherALittleNoiseNorAnOddNMovesTheBalancePoint) {
     for (const std::string like : {"", "like=kaggle", "like=colab"}) {
         CHECK(pass(like, "sweep --n 1001", kFast).says(unmoved));
         for (const char* seed : {"1", "2", "3"}) {
-            CHECK(
-                pass(like + " noise=0.1 seed=" + seed, "sweep --n 20001", kFast)
-                    .says(unmoved));
+            const std::string machine =
+                like + " noise=0.1 seed=" + seed +
+                slowerLinks(10, like.empty() ? 20 : 12.6);
+            CHECK(pass(machine, "sweep --n 2001", kFast).says(unmoved));
         }
     }
 }
@@ -183,10 +185,13 @@ TEST(aSlowedShardMovesTheKernelsBalancePointAndTheCopiesFarLess) {
     for (const auto& [gpus, k] :
          {std::pair{"gpus=T4", 2}, {"gpus=T4,T4 host=100", 4}}) {
         const std::string slow = std::to_string(k);
-        const Transcript t = pass(gpus, "sweep --n 2e6 --slow " + slow, kFast);
-        CHECK_NEAR(balance(t, "kernel only"), k / (k + 1.0), 0.02);
-        // The kernel is a twentieth of an add with its copies.
-        CHECK_NEAR(balance(t, "with copies"), (19.0 + k) / (39 + k), 0.011);
+        const Transcript t = pass(gpus, "sweep --n 2e5 --slow " + slow, kFast);
+        // The unit of time is the whole array's kernel, 9.4 microseconds. Each
+        // launch adds 2, and an add with its copies takes 20 units.
+        const double launches = (k - 1) * 2 / 9.4;
+        CHECK_NEAR(balance(t, "kernel only"), (k + launches) / (k + 1), 0.011);
+        CHECK_NEAR(balance(t, "with copies"), (19 + k + launches) / (39 + k),
+                   0.011);
         CHECK(t.says("| slow " + slow));
     }
 }
@@ -206,7 +211,7 @@ TEST(moreCardsAreComparedWithTheirEqualShare) {
         {"gpus=T4,T4,T4,T4,T4,T4,T4,T4", "0.125"}};
     for (const auto& [machine, share] : machines) {
         const Transcript t =
-            pass(machine + std::string(" host=1000"), "sweep --n 1e5", kFast);
+            pass(machine + slowerLinks(25, 1000), "sweep --n 4000", kFast);
         CHECK(!t.says(kMoved) && t.says("vs weight " + share));
         CHECK(t.says("| balance with copies " + share + " |"));
         CHECK(t.says("| best with copies " + share + " |"));
@@ -240,7 +245,8 @@ TEST(aRehearsalMeasuresNoBestWeight) {
 }
 
 TEST(aRehearsalTimesEachShardAlone) {
-    const Transcript t = pass("gpus=T4", "sweep --n 1e5", kFast);
+    const Transcript t =
+        pass("gpus=T4" + slowerLinks(25), "sweep --n 4000", kFast);
     const Transcript rows = block(t);
     CHECK(rows.find("(each shard is timed alone") == 2);
     CHECK(rows.after("with copies, weight 0.50").empty());

@@ -131,6 +131,14 @@ Transcript pass(const std::string& machine, const std::string& arguments,
     return t;
 }
 
+std::string slowerLinks(double factor, double hostGBs) {
+    std::string links = std::to_string(12.6 / factor);
+    for (int doubling = 0; doubling < 3; doubling++) {
+        links += "," + links;
+    }
+    return " link=" + links + " host=" + std::to_string(hostGBs / factor);
+}
+
 void checkRate(const std::vector<double>& row, double bytes) {
     const double rate = bytes / row.at(0) / 1e6;
     CHECK_NEAR(row.at(1), rate, 0.051 + rate * rounding(row[0]));

@@ -55,6 +55,10 @@ Transcript pass(const std::string& machine, const std::string& arguments,
                 const std::string& program = kChecked,
                 const std::string& environment = "");
 
+// Keys that make the links of up to eight T4s so many times slower. An array
+// that much smaller then takes as long to copy, and is quicker to simulate.
+std::string slowerLinks(double factor, double hostGBs = 20);
+
 // Checks the arithmetic of a split row and of the rows under it.
 void checkSplitRows(const Transcript& t, const std::string& label,
                     const std::vector<double>& counts, Clocks baseline,
