@@ -1446,7 +1446,8 @@ void printNoRoutes(int device) {
 // Hint 1. The two counts must add up to exactly n. A conversion to size_t
 // rounds down, so a separate formula for each count can lose an element.
 //
-// Hint 2. Shard 1 begins where shard 0 ends.
+// Hint 2. Shard 1 begins where shard 0 ends. To test your lines, you can put
+// `assert(begin[1] + count[1] == n);` after them.
 
 bool usedWorkedAnswer = false;
 

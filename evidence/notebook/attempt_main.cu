@@ -32,7 +32,7 @@ AddResult showAndAdd(const string& label, size_t n, const Shards& shards) {
 
 #ifdef EQUAL_SHARDS
 
-int main() {
+void tryTheCells() {
     const Shards shards = equalShards(0, kSmall, devicesForASplit());
     addOnEveryDevice(kSmall, shards);  // the first launch loads the kernel
     const AddResult result = showAndAdd("equal shards", kSmall, shards);
@@ -48,7 +48,7 @@ int main() {
 
 #else
 
-int main() {
+void tryTheCells() {
     const std::vector<int> devices = devicesForASplit();
     const Shards equal = equalShards(0, kSmall, devices);
     requireMatch("equal shards", addOnEveryDevice(kSmall, equal).mismatch,
@@ -60,3 +60,8 @@ int main() {
 }
 
 #endif
+
+int main() {
+    setvbuf(stdout, nullptr, _IONBF, 0);  // so that a crash loses no line
+    tryTheCells();
+}

@@ -1,6 +1,7 @@
 # Makes a hidden folder for the notebook's own files, and names your GPUs.
 import os
 import subprocess
+import time
 from pathlib import Path
 
 PROGRAM = r"""#include <cstdio>
@@ -28,16 +29,20 @@ class NoGpu(Exception):
         return ADVICE.splitlines()
 
 
-Path(".multi_gpu").mkdir(exist_ok=True)
-Path(".multi_gpu/gpus.cu").write_text(PROGRAM)
-gpus = subprocess.run(
-    "nvcc -o gpus gpus.cu && ./gpus",
-    shell=True,
-    cwd=".multi_gpu",
-    env=os.environ | {"PATH": os.environ["PATH"] + ":/usr/local/cuda/bin"},
-    capture_output=True,
-    text=True,
-).stdout
-if not gpus.startswith("GPU"):
+hidden = Path(".multi_gpu").resolve()
+hidden.mkdir(exist_ok=True)
+
+# A host may run the later cells even after an error. If there is no real nvcc, they
+# find this one, which only gives the advice.
+(hidden / "nvcc").write_text(f"#!/bin/sh\necho '{ADVICE}'\nexit 1\n")
+(hidden / "nvcc").chmod(0o755)
+(hidden / "no_gpu.txt").write_text(ADVICE)
+os.environ["PATH"] += f":/usr/local/cuda/bin:{hidden}"
+
+(hidden / "gpus.cu").write_text(PROGRAM)
+command = "nvcc -o gpus gpus.cu && ./gpus"
+gpus = subprocess.run(command, shell=True, cwd=hidden, capture_output=True, text=True)
+if not gpus.stdout.startswith("GPU"):
+    time.sleep(3)  # an error drops only those cells that have already been sent
     raise NoGpu(ADVICE)
-print(gpus, end="")
+print(gpus.stdout, end="")

@@ -29,6 +29,14 @@ SECTION = r"(?s)<!-- (text|code|setup|shown|folded) (\S+) -->\n(.*?)(?=<!--|\Z)"
 # Some hosts show each line break, so a paragraph must be one line.
 WRAPPED = r"(?s)(<pre>.*?</pre>|```.*?```)|(?<=[^\n])\n *(?=[\w*`(\[]|<code>)(?!\d\. )"
 
+# A host deletes the notebook's files overnight, and leaves only the cells.
+IF_THE_TOOLS_ARE_HERE = """\
+import os
+if os.path.exists("{tools}"):
+{lines}else:
+    print("{gone}")"""
+GONE = "The files are not here. Choose Run all, which measures everything again."
+
 Cell = dict[str, Any]
 
 # Kaggle, Colab and Jupyter each have their own way to fold a cell. Colab also
@@ -83,10 +91,18 @@ def saved_files(source: str) -> dict[str, str]:
         "tools.py": tools,
         EXAMPLE: example,
     }
-    return {
+    return {"starter.cu": read("../starter.cu")} | {
         name if name in cuts.SHOWN else f"{HIDDEN}/{name}": text
         for name, text in files.items()
     }
+
+
+def guarded(code: str) -> str:
+    """A cell that loads the tools says what to do if they are not there."""
+    if loads := re.match(r"%run (\S+)", code):
+        lines = textwrap.indent(code, "    ")
+        return IF_THE_TOOLS_ARE_HERE.format(tools=loads[1], lines=lines, gone=GONE)
+    return code
 
 
 def markdown(text: str) -> str:
@@ -110,13 +126,14 @@ def page_cells(source: str) -> list[Cell]:
     answer = textwrap.dedent(cuts.answer(source)).rstrip()
     page = read("page.md").replace("{answer}", html.escape(answer))
     page = page.replace("{hints}", cuts.hints(source))
+    page = page.replace("{gone}", GONE)
     page = page.replace("{first cell}", read("first_cell.py"))
     files, cells = saved_files(source), []
     for kind, name, text in re.findall(SECTION, page):
         if kind == "text":
             cells.append(cell("markdown", f"about-{name}", markdown(text)))
         elif kind in ("code", "setup"):
-            cells.append(cell("code", name, text, folded=kind == "setup"))
+            cells.append(cell("code", name, guarded(text), folded=kind == "setup"))
         else:
             text = f"%%writefile {name}\n{files.pop(name)}"
             cell_id = Path(name).name.replace(".", "-")

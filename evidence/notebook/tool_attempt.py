@@ -2,7 +2,7 @@
 
 import re
 
-from tool_build import build, execute, fault
+from tool_build import build, execute, fault, require_nvcc
 from tool_cells import (
     EXERCISE,
     Cells,
@@ -28,7 +28,7 @@ def run_small(folder: str, cells: Cells, *flags: str) -> None:
     if re.search("^FAIL" if code else "^PASS", text, re.M):
         name_the_failed_call(text, cells)
     else:
-        print("FAIL: the program", fault(code))
+        print("\nFAIL: the program", fault(code))
 
 
 def cells_without_the_exercise() -> Cells:
@@ -36,10 +36,12 @@ def cells_without_the_exercise() -> Cells:
 
 
 def add_equal_shards() -> None:
+    require_nvcc()
     run_small("first", cells_without_the_exercise(), "-DEQUAL_SHARDS")
 
 
 def check_my_answer() -> None:
+    require_nvcc()
     if exercise_is_untouched():
         print(WAITING)
         return
@@ -52,6 +54,7 @@ def check_my_answer() -> None:
 
 def try_a_mistake(cell: str, right: str, wrong: str) -> None:
     """Adds equal shards, with one change that no other run will have."""
+    require_nvcc()
     if right == wrong:
         print("Nothing is wrong yet. Make the mistake, and run this cell again.")
     elif cells := with_change(cells_without_the_exercise(), cell, right, wrong):

@@ -1,52 +1,90 @@
 """Builds a program from the cells and runs it."""
 
 import os
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
-from tool_cells import HIDDEN, Cells, as_in_the_cell, fingerprint
+from tool_cells import HIDDEN, Cells, as_in_the_cell, fingerprint, read
 from tool_errors import first_error
+
+MOST_PRINTED = 300_000  # characters. Kaggle refuses a notebook of over 1 MB
+LONGEST_LINE = 300  # a longer one counts as several
+FIRST_LINES, FLOOD, LAST_LINES = 60, 200, 40
 
 
 class Stopped(Exception):
-    """Ends this cell, and with it the cells that wait their turn."""
+    """Ends this cell, and the cells that wait their turn, without a traceback."""
 
     def _render_traceback_(self) -> list[str]:
-        return ["Stopped by hand. Your earlier runs are kept."]
+        return str(self).splitlines()
+
+
+def search_path() -> str:
+    return os.environ["PATH"] + ":/usr/local/cuda/bin"
+
+
+def advice_if_no_nvcc() -> str:
+    """The first cell's advice, or nothing. That cell's stand-in is not an nvcc."""
+    found = shutil.which("nvcc", path=search_path())
+    is_real = found is not None and Path(found).parent != HIDDEN.resolve()
+    return "" if is_real else read("no_gpu.txt")
+
+
+def require_nvcc() -> None:
+    if advice := advice_if_no_nvcc():
+        raise Stopped(advice)
+
+
+def show_the_rest(lines: list[str]) -> None:
+    """What follows the first lines. Of a flood, that is only its end."""
+    if len(lines) > FLOOD:
+        print(f"\n... {len(lines) - LAST_LINES} lines are left out here ...\n")
+        lines = lines[-LAST_LINES:]
+    print("".join(lines), end="")
 
 
 def execute(
     words: list[str], seconds: int, folder: str = "", show: bool = True
 ) -> tuple[str, int]:
     """What a command printed, and its exit code. A signal's number is negative."""
-    text = ""
+    lines: list[str] = []
+    printed = 0
     with subprocess.Popen(
         ["timeout", str(seconds), *words],
         cwd=HIDDEN / folder,
-        env=os.environ | {"PATH": os.environ["PATH"] + ":/usr/local/cuda/bin"},
+        env=os.environ | {"PATH": search_path()},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",
     ) as process:
         try:
-            while process.stdout and (line := process.stdout.readline(10_000)):
-                text += line
-                print(line if show else "", end="")
-                if len(text) > 1_000_000:
+            while process.stdout and (line := process.stdout.readline(LONGEST_LINE)):
+                lines.append(line)
+                if show and len(lines) <= FIRST_LINES:
+                    print(line, end="")
+                printed += len(line)
+                if printed > MOST_PRINTED:
                     process.terminate()
-                    return text, -signal.SIGPIPE
+                    return "".join(lines), -signal.SIGPIPE
         except KeyboardInterrupt:
             process.terminate()
-            raise Stopped from None
-    return text, process.returncode
+            raise Stopped("Stopped by hand. Your earlier runs are kept.") from None
+        finally:
+            if show:
+                show_the_rest(lines[FIRST_LINES:])
+    return "".join(lines), process.returncode
 
 
 def fault(code: int) -> str:
     """Why a program ended without its last line."""
     known = {
-        124: "took too long, and was stopped",
-        -signal.SIGPIPE: "printed too much, and was stopped",
+        124: "took too long, and was stopped. Look for a loop that never ends",
+        -signal.SIGPIPE: "printed too much, and was stopped. Is a printf in a loop?",
+        -signal.SIGFPE: "crashed (Floating point exception). In spite of its name, "
+        "that means an integer division by zero",
     }
     if code < 0 and code not in known:
         return f"crashed ({signal.strsignal(-code)})"

@@ -60,6 +60,8 @@ def first_error(output: str, cells: Cells) -> str:
         )
     line = text.split("\n")[number - 1]
     hint = "" if name in own else f"\nThe cause may be in {', '.join(own)}."
+    if number in answer and re.search(r"\bweight\b", code_of(line)):
+        hint = "\nUse w in your lines. It is the number, and weight is a std::optional."
     return f"{place_of(name, cells, number)}: {message}\n{line}{hint}"
 
 

@@ -9,11 +9,16 @@ import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
+from tool_build import advice_if_no_nvcc
 from tool_cells import EXERCISE, cells_of, edited_cells, exercise_is_untouched, read
-from tool_runs import WHOLE, present_runs, prompt, run_that_counts, saved_runs
+from tool_runs import WHOLE, Run, present_runs, prompt, run_that_counts, saved_runs
 
 TITLES = {"add": "the main run", "sweep": "the sweep"}
 TRANSCRIPT = Path("transcript.txt")
+LATER = (
+    "To change your words on a later day: edit them in this cell, save the notebook,\n"
+    "and run nothing. Then hand in the saved notebook."
+)
 LABEL = r"(?i)\W*(name|sentence)\W*?[:\uff1a](.*)"
 
 
@@ -49,32 +54,36 @@ def still_missing(sentence: str) -> list[str]:
     return missing
 
 
-def hand_in_text(name: str, sentence: str, others: list[str]) -> str:
+def hand_in_text(name: str, sentence: str, others: list[str], runs: list[Run]) -> str:
     parts = [
-        "multi_gpu hand-in, format 5\n"
+        "multi_gpu hand-in, format 6\n"
         f"name: {name}\nsentence: {sentence}\n"
         f"other lines: {'; '.join(others) or 'none'}\n"
         f"edited cells: {', '.join(edited_cells(cells_of(WHOLE))) or 'none'}\n"
         f"made: {datetime.now(timezone.utc):%F %R} UTC\n",
         f"$ cat create_shards.cu\n{read(EXERCISE)}\n",
     ]
-    for run in filter(None, map(run_that_counts, TITLES)):
-        parts.append(f"{prompt(run.words)}\n{run.text}")
+    parts += [f"{prompt(run.words)}\n{run.text}" for run in runs]
     return "\n".join([*parts, "end of hand-in\n"])
 
 
 def hand_in(typed: str) -> None:
     name, sentence, others = sort_words(typed)
     if missing := still_missing(sentence):
-        print("NOT READY. Still missing:", *missing, sep="\n  - ")
+        to_do = "\n  - ".join(["NOT READY. Still missing:", *missing])
+        print(advice_if_no_nvcc() or to_do)
         if TRANSCRIPT.exists():
             made = re.search(r"(?m)^made: (.*)", read(TRANSCRIPT.name))
             print(f"{TRANSCRIPT}, made {made[1] if made else 'earlier'}, is unchanged.")
         return
-    text = hand_in_text(name, sentence, others)
+    runs = [run for run in map(run_that_counts, TITLES) if run]
+    text = hand_in_text(name, sentence, others, runs)
     TRANSCRIPT.write_text(text, encoding="utf-8")
     print("READY." if name else "READY, but without your name.", end=" ")
-    print(f"Hand in the file {TRANSCRIPT}, or copy this whole block:\n")
+    commands = (prompt(run.words).removeprefix("$ ") for run in runs)
+    print("It took your last runs of `{}` and `{}`.".format(*commands))
+    print(LATER)
+    print(f"Today, hand in the file {TRANSCRIPT}, or copy this whole block:\n")
     fence = "```" + max(re.findall("`+", text), key=len, default="")
     print(f"{fence}text\n{text}{fence}")
 

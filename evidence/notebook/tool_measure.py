@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from tool_attempt import WAITING
-from tool_build import build, execute
+from tool_build import build, execute, require_nvcc
 from tool_cells import (
     INCLUDE,
     Cells,
@@ -28,6 +28,7 @@ MACHINE = [
 
 def multi_gpu(arguments: str = "") -> None:
     """Runs the whole program, keeps what it prints, and plots that."""
+    require_nvcc()
     words, cells = shlex.split(arguments), cells_of(WHOLE)
     if {"sweep", "reuse"} & set(words) and exercise_is_untouched():
         print(WAITING)
@@ -46,6 +47,7 @@ def multi_gpu(arguments: str = "") -> None:
 
 def show_example(always: bool = False) -> None:
     """What `reuse` would show on two GPUs, for a student who has one."""
+    require_nvcc()
     runs = passed_runs("reuse")
     if not always and exercise_is_untouched():
         print(WAITING)
@@ -59,6 +61,7 @@ def show_example(always: bool = False) -> None:
 
 def try_a_heavier_kernel(plain: str, heavier: str) -> None:
     """Repeats the last run of `reuse` with a changed kernel, and plots the two."""
+    require_nvcc()
     runs = passed_runs("reuse")
     if not runs:
         first = "This cell compares with the plain kernel, so run reuse above first."
@@ -77,6 +80,7 @@ def as_one_file(cells: Cells, name: str = WHOLE) -> str:
 
 def record_every_lesson(arguments: str = "") -> None:
     """A failure is kept too. None of these runs goes into the hand-in."""
+    require_nvcc()
     cells = cells_of(WHOLE)
     if not build("whole", WHOLE, cells):
         return

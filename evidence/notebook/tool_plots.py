@@ -73,9 +73,11 @@ def chart(panel: "Axes", text: str, scope: str) -> None:
     for k, (name, line) in enumerate(lines.items()):
         times = [line[w] for w in weights]
         panel.plot(weights, times, marker="x" if k else "o", ms=4, label=name)
+    share = re.findall(rf"(?m)^{scope}, weight (\S+)", text)[0]  # the first row
+    panel.axvline(float(share), c="0.4", ls="--", label=f"equal share {share}")
     panel.axvline(float(balance), c="black", lw=1, label=f"balance point {balance}")
-    ends = re.findall(rf"balance point, {scope}:.*\n.* between (\S+) and (\S+)\.", text)
-    low, high = ends[-1]
+    said = rf"balance point, {scope}:.*\((.*)\)\n.* between (\S+) and (\S+)\."
+    verdict, low, high = re.findall(said, text)[-1]
     label = f"its range, {low} to {high}"
     panel.axvspan(
         float(low), float(high), color="#E69F00", alpha=0.35, lw=0, label=label
@@ -83,9 +85,9 @@ def chart(panel: "Axes", text: str, scope: str) -> None:
     if best != "none":
         label = f"best weight {best}"
         panel.axvline(float(best), c="#009E73", lw=2.5, ls=":", label=label)
-    panel.set_title(scope, fontsize=10)
+    panel.set_title(f"{scope}: {verdict}", fontsize=10)
     panel.set(xlabel=f"weight: the share of {first}", ylabel="time (ms)")
-    panel.set_ylim(0, 1.3 * panel.get_ylim()[1])  # room for the legend
+    panel.set_ylim(0, 1.45 * panel.get_ylim()[1])  # room for the legend
     panel.legend(loc="upper center", ncol=2, fontsize=8, columnspacing=1, framealpha=1)
 
 

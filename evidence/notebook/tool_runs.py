@@ -32,7 +32,7 @@ class Run(NamedTuple):
 
     @property
     def is_slowed(self) -> bool:
-        return any(word.startswith("--slow") for word in self.words)
+        return "\n(slowed on purpose" in self.text
 
 
 def prompt(words: list[str]) -> str:
@@ -77,7 +77,6 @@ def passed_runs(lesson: str) -> list[Run]:
 
 
 def run_that_counts(lesson: str) -> Run | None:
-    """The one with no flags if it passed, or else the last that passed."""
+    """The last that passed. A slowed sweep is never saved."""
     passed = passed_runs(lesson)
-    plain = [run for run in passed if run.words in ([], [lesson])]
-    return (plain or passed)[-1] if passed else None
+    return passed[-1] if passed else None

@@ -16,6 +16,7 @@ from typing import Any
 from unittest import mock
 
 import nbformat
+from jupyter_client.blocking.client import BlockingKernelClient
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,6 +38,7 @@ class Session:
         self.edit("sweep", '"sweep"', '"sweep --n 20003"')
         self.edit("slow", '"sweep', '"sweep --n 2003')
         self.edit("reuse", '"reuse"', '"reuse --n 2003"')
+        self.edit("starter-run", "./starter", "./starter 100 2")
 
     def restart(self) -> None:
         self.kernel.close()
@@ -70,6 +72,22 @@ class Session:
 
     def run_all(self) -> None:
         self.run(*self.cells)
+
+    def send_all(self) -> list[str]:
+        """Run all as a browser does it: it sends the later cells a moment after the
+        first, and does not wait for answers. Returns each cell's status."""
+        kernel: Any = BlockingKernelClient()
+        manager: Any = self.client.km
+        kernel.load_connection_info(manager.get_connection_info())
+        kernel.start_channels()
+        first, *later = (c.source for c in self.book.cells if c.cell_type == "code")
+        kernel.execute(first)
+        time.sleep(1)
+        for source in later:
+            kernel.execute(source)
+        replies = [kernel.get_shell_msg(timeout=600) for _ in (first, *later)]
+        kernel.stop_channels()
+        return [reply["content"]["status"] for reply in replies]
 
     def save_files(self) -> None:
         saving = [n for n, c in self.cells.items() if c.source.startswith("%%write")]
@@ -120,14 +138,14 @@ class Session:
             for picture in self.pictures(name):
                 (KEPT / f"simulated-{label}-{name}.png").write_bytes(picture)
 
-    def marks(self) -> dict[str, dict[str, str]]:
+    def marks(self, *flags: str) -> dict[str, dict[str, str]]:
         """mark's rows for the saved notebook, and any transcript and block."""
         FORMAT.write(self.book, self.folder / "saved.ipynb")
         files = ["saved.ipynb"]
         if self.printed("hand-in").startswith("READY"):
             (self.folder / "block.md").write_text(self.block(), encoding="utf-8")
             files += ["transcript.txt", "block.md"]
-        command = [sys.executable, str(ROOT / "evidence/mark"), *files]
+        command = [sys.executable, str(ROOT / "evidence/mark"), *flags, *files]
         done = subprocess.run(
             command, cwd=self.folder, capture_output=True, encoding="utf-8", check=True
         )

@@ -30,6 +30,8 @@ SOURCE = re.sub(
     r"\2\1\2",
     (ROOT / "multi_gpu.cu").read_text(),
 )
+TOOL_CELLS = [name for name, text in solved_cells().items() if "    %run ." in text]
+C_LIBRARY = (ROOT / "tests/c_library_answer.txt").read_text()
 REAL_NVCC = shutil.which("nvcc")
 # Prints the title of each plot, and the data of its lines, as it is shown.
 WATCH_PLOTS = """
@@ -39,6 +41,7 @@ def show(shown=plt.show):
         return
     print("TITLE", repr(plt.gcf().get_suptitle()))
     for panel in plt.gcf().axes:
+        print("PANEL", panel.get_title())
         for line in panel.lines:
             print("LINE", line.get_label(), line.get_xydata().tolist())
         for band in panel.patches:
@@ -101,7 +104,7 @@ class ThePage(unittest.TestCase):
 
     def test_each_line_of_the_program_is_there_once(self):
         lines = Counter("\n".join(solved_cells().values()).splitlines())
-        for own in ("gpus", "attempt_main-cu"):
+        for own in ("gpus", "attempt_main-cu", "starter-cu"):
             lines -= Counter(solved_cells()[own].splitlines())
         for line, count in Counter(SOURCE.splitlines()).items():
             if len(line.strip()) > 20:  # Python has short lines such as } too
@@ -111,7 +114,15 @@ class ThePage(unittest.TestCase):
         kinds = "".join("f" if "jupyter" in c.metadata else "s" for c in self.code)
         self.assertRegex(kinds, "^f+s+f+s+$")
         for cell, kind in zip(self.code, kinds, strict=True):
-            self.assertTrue(kind == "f" or cell.source.count("\n") < 45, cell.id)
+            if kind == "s" and cell.id != "starter-cu":
+                self.assertLess(cell.source.count("\n"), 45, cell.id)
+
+    def test_it_ends_with_the_starter(self):
+        starter = (ROOT / "evidence/starter.cu").read_text()
+        self.assertEqual(
+            self.code[-2].source + "\n", f"%%writefile starter.cu\n{starter}"
+        )
+        self.assertIn(f"\n{self.code[-1].source}\n", (ROOT / "README.md").read_text())
 
     def test_each_link_has_its_heading(self):
         targets = set(re.findall(r"\]\(#(.*?)\)", self.text))
@@ -173,9 +184,10 @@ class RunAll(NotebookTest):
         self.assert_not_ready("your sentence", "your answer", "sweep has not been run")
         self.assert_marked(verdict="incomplete", answer="", sentence="")
         shown = [file.name for file in book.folder.glob("[!.]*")]
-        self.assertEqual(
-            [name for name in shown if name[-3:] != ".cu"], ["saved.ipynb"]
+        self.assertCountEqual(
+            [name for name in shown if name[-3:] != ".cu"], ["saved.ipynb", "starter"]
         )
+        self.assertRegex(book.printed("starter-run"), "(?s)@@@.*\nPASS: on both grids")
 
         book.answer(RIGHT)
         book.run("create_shards-cu", "main-run", "sweep", "reuse", "reuse-example")
@@ -212,7 +224,7 @@ class RunAll(NotebookTest):
         ]
         self.assertEqual(
             text,
-            f"multi_gpu hand-in, format 5\nname: {NAME}\nsentence: {SENTENCE}\n"
+            f"multi_gpu hand-in, format 6\nname: {NAME}\nsentence: {SENTENCE}\n"
             "other lines: none\nedited cells: none\nmade:\n\n$ cat create_shards.cu\n"
             f"{book.read('create_shards.cu')}\n{runs[0]}\n{runs[1]}\nend of hand-in\n",
         )
@@ -222,6 +234,8 @@ class RunAll(NotebookTest):
             f"LINE best weight {best} [[{float(best)}, ", book.printed("sweep")
         )
         self.assertRegex(book.printed("slow"), "TITLE.*slowed on purpose with --slow 3")
+        self.assertIn("LINE equal share 0.50 [[0.5, ", book.printed("slow"))
+        self.assertIn("PANEL kernel only: it did not move", book.printed("sweep"))
         row = r"(?m)^split, kernel x(\d+) +(\S+)"
         plain, heavier = (
             [[*map(float, each)] for each in re.findall(row, book.printed(name))]
@@ -250,6 +264,26 @@ class RunAll(NotebookTest):
             self.assertRegex(error.traceback[0], "^No GPU can be used")
             self.assertEqual(error.traceback[-1], "Then choose Run all again.")
             self.assertEqual(list(book.folder.glob("*.cu")), [])
+
+    def test_no_gpu_and_no_nvcc_stops_it_or_else_each_cell_says_the_same(self):
+        book = self.open("")
+        folders = os.environ["PATH"].split(":")
+        path = ":".join(each for each in folders if not shutil.which("nvcc", path=each))
+        book.evaluate(f"%env PATH={path}")
+        for cell in book.book.cells:
+            cell.source = cell.source.replace("/usr/local/cuda/bin", "/no")
+        first, *later = book.send_all()
+        self.assertEqual((first, set(later)), ("error", {"aborted"}))
+
+        book.client.allow_errors = True  # as a host that goes on after an error
+        book.run_all()
+        advice = book.cells["gpus"].outputs[0].traceback
+        self.assertEqual(len(TOOL_CELLS), 9)
+        for name in TOOL_CELLS:
+            (error,) = book.cells[name].outputs
+            self.assertEqual(error.traceback, advice)
+        for name in ("hand-in", "starter-run"):
+            self.assertEqual(book.printed(name).splitlines(), advice)
 
 
 class TheSnapshot(NotebookTest):
@@ -290,8 +324,16 @@ class TheSnapshot(NotebookTest):
             "TITLE.*n 100000, weight 0.9",
         )
         self.assert_ready(n="100000")
-        book.evaluate('multi_gpu()\nmulti_gpu("--n 1e4")')  # no flags outranks flags
-        self.assert_ready(n="16777827")
+
+        # The last run counts, even after one with no flags, and even if it is noisy.
+        book.evaluate('multi_gpu()\nmulti_gpu("--n 1e4")\n%env SIM_MACHINE=noise=0.4')
+        noisy = book.evaluate('multi_gpu("sweep --n 1000")')
+        self.assertIn("PANEL with copies: too noisy to tell", noisy)
+        self.assertIn("| too noisy with copies", self.assert_ready(n="10000"))
+        self.assertIn(
+            "`./multi_gpu --n 1e4` and `./multi_gpu sweep --n 1000`",
+            book.printed("hand-in").splitlines()[0],
+        )
 
         for words, name, sentence in (
             ("name:A\n\nSENTENCE:\n  Two\nlines. \\", "A", "Two lines. \\"),
@@ -343,11 +385,23 @@ class TheSnapshot(NotebookTest):
         (book.folder / "open.cu").unlink()
         self.assertRegex(book.run("check"), "Run these cells first.*: open.cu")
 
+    def test_the_next_day(self):
+        self.ready()
+        book = self.book
+        self.assertIn("save the notebook,\nand run nothing", book.printed("hand-in"))
         book.restart()
-        page = book.cells["about-next"].source
-        self.assertEqual(page.count("```\n%run .multi_gpu/tools.py\n"), 2)
         shutil.rmtree(book.folder / ".multi_gpu")
-        self.assertRegex(book.run("hand-in"), "^NOT READY.* Choose Run all.*\n$")
+
+        book.write("Name: A Name\nSentence: It moved, in other words.")
+        row = book.marks("--brief")["saved.ipynb"]
+        self.assertEqual(
+            [row[key] for key in ("done", "name", "sentence")],
+            ["yes", "A Name", "It moved, in other words."],
+        )
+        for name in (*TOOL_CELLS, "hand-in"):
+            self.assertRegex(
+                book.run(name), "^.*Choose Run all, which measures everything again.\n$"
+            )
 
     def test_stop_ends_the_cell_with_an_error_and_loses_no_run(self):
         hang = 'if (getenv("HANG")) { fclose(fopen("hung", "w")); system("sleep 99"); }'
@@ -379,7 +433,8 @@ class Faults(NotebookTest):
             RIGHT.replace("(w * n)", "(w) * n"): "FAIL.*\nMultiply before",
             f"{RIGHT} if (w == 0.37) begin[1]++;": "0.37(.|\n)*FAIL.*past the end",
             "workedAnswer(w, n, count, begin);": "^This cell waits for the exercise",
-            "std::abort();": "FAIL: the program crashed",
+            'printf("here");\nstd::abort();': "\nhere\nFAIL: the program crashed",
+            "count[0] = weight * n;": "weight . n;\nUse w in your lines",
             'while (true) printf("x");': "FAIL: the program printed too much",
             "count[0] = m;": f"cell create_shards.cu, line {line}: .*\ncount.0. = m;",
             f"if (w > 0) {{ // }}\n{RIGHT}": "\nIn the cell create_shards.cu: a } is",
@@ -390,12 +445,23 @@ class Faults(NotebookTest):
                 self.assertRegex(book.run("create_shards-cu", "check"), says)
                 self.assertLess(book.printed("check").count("\n"), 20)
 
+        book.answer('for (int k = 0; ; k++) printf("%d\\n", k);')
+        for name in ("check", "sweep"):
+            flood = book.run("create_shards-cu", name)
+            self.assertRegex(
+                flood, r"(?s)\n0\n1\n.*lines are left out.*\n\d{5}\n.*too much"
+            )
+            self.assertLess(flood.count("\n"), 120)
+
         book.answer("an edit whose cell has not been run")
         self.assertRegex(
-            book.run("check"), f"\n +{line} count.0. = std::min(.|\n)*run that cell"
+            book.run("check"), f"\n +{line} for .int k(.|\n)*run that cell"
         )
         endless = 'print(fault(execute(["sleep", "1000"], seconds=1)[1]))'
-        self.assertIn("took too long", book.evaluate(endless))
+        self.assertRegex(book.evaluate(endless), "too long.*a loop that never ends")
+        # The simulator reports a division by zero itself, so this sends the signal.
+        divides = 'print(fault(execute(["sh", "-c", "kill -FPE $$"], seconds=9)[1]))'
+        self.assertIn("an integer division by zero", book.evaluate(divides))
         book.answer(RIGHT)
         book.edit("create_shards-cu", "> createShards(", "> makeShards(")
         self.assertIn(
@@ -423,14 +489,16 @@ class Faults(NotebookTest):
             RIGHT[:-1]: f'line {line + 2}: expected a ";"\nbegin.1. =',
             RIGHT + "}": "create_shards.cu: there is a } too many",
             RIGHT.replace("n)", "n"): f"line {line}: expected a",
+            RIGHT.replace("w *", "weight *"): "Use w in your lines",
             RIGHT + "\nif (": f"after your lines: .*\n.*lines, {line} to {line + 3}",
         }.items():
             with self.subTest(answer):
                 book.answer(answer)
                 self.assertRegex(book.run("create_shards-cu", "check"), says)
 
-        book.answer(RIGHT)
-        book.run("create_shards-cu")
+        # With no GPU, the program ends at its first CUDA call. It has built by then.
+        book.answer(C_LIBRARY)
+        self.assertNotIn("the build failed", book.run("create_shards-cu", "check"))
         # No run of reuse can pass without a GPU, so this builds what that cell would.
         heavier = 'with_change(cells_of(WHOLE), "kernel.cu", "a[i] + b[i];", "a[i]")'
         book.evaluate("%run .multi_gpu/tools.py")

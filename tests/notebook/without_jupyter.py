@@ -34,15 +34,15 @@ def solved_cells() -> dict[str, str]:
 def run_cell(text: str) -> None:
     """Does what IPython would with each of the notebook's four kinds of cell."""
     first, _, rest = text.partition("\n")
-    magic, *words = shlex.split(first, comments=True) or [""]
-    if magic == "%%writefile":
-        Path(words[0]).write_text(rest + "\n", encoding="utf-8")
-    elif magic == "%%script":
-        subprocess.run(words, input=rest, encoding="utf-8", check=True)
-    elif magic == "%run":
-        exec(rest, runpy.run_path(words[0]))
+    if first.startswith("%%writefile"):
+        Path(first.split()[1]).write_text(rest + "\n", encoding="utf-8")
+    elif first.startswith("%%script"):
+        subprocess.run(shlex.split(first)[1:], input=rest, encoding="utf-8", check=True)
+    elif first.startswith("!"):
+        subprocess.run(first[1:], shell=True, check=True)
     else:
-        exec(text, {})
+        code = re.sub(r"%run (\S+)", r'globals().update(run_path("\1"))', text)
+        exec(code, {"run_path": runpy.run_path})
 
 
 def main() -> None:
