@@ -3673,7 +3673,7 @@ string summaryOf(const Shards& shards) {
 
 // ==== 23. The command line ===================================================
 
-constexpr const char* kVersion = "multi_gpu 1.4.0";
+constexpr const char* kVersion = "multi_gpu 1.5.0";
 
 constexpr const char* kHelp =
     "usage: multi_gpu [lesson] [flags] | --version\n"
