@@ -7,6 +7,7 @@
 #include "innocent.h"
 #include "intrinsics.h"
 #include "language.h"
+#include "whole_tiles.h"
 #ifdef SIMULATED_CUDA
 #include "failed_calls.h"
 #include "managed.h"
@@ -18,6 +19,7 @@
 #include "silent.h"
 #include "symbols.h"
 #include "times.h"
+#include "unset_shared.h"
 #include "unwaited.h"
 #endif
 

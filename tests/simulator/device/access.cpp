@@ -6,6 +6,7 @@
 #include "../runtime/symbol_values.h"
 #include "../runtime/variables.h"
 #include "hidden_stores.h"
+#include "junk_trials.h"
 #include "races.h"
 #include "unset.h"
 
@@ -21,6 +22,7 @@ namespace {
 struct Watch {
     const std::string* kernel;
     int device;
+    const Launch* launch;
     std::vector<Allocation*> admitted;
 };
 Watch* watch = nullptr;
@@ -126,6 +128,9 @@ void checkForSpin(const Access& access) {
 }
 
 void record(Allocation& a, const Access& access) {
+    if (inTrial) {
+        noteTrialAccess(a, access);
+    }
     Trail& trail = a.trails[access.touch];
     if (!trail.extend(access.at, access.bytes) &&
         !trail.jump(access.at, access.bytes)) {
@@ -159,7 +164,9 @@ void takeFootprints(Allocation& a, std::vector<Footprint>& footprints) {
 }
 
 void checkIsSet(Allocation& a, const Access& access) {
-    if (unsetRead.allocation == nullptr && isUnset(a, access)) {
+    if ((unsetRead.allocation == nullptr || inTrial) && isUnset(a, access) &&
+        (a.space != Space::kShared ||
+         junkChangesResults(*watch->launch, a, access))) {
         unsetRead = {&a, access};
     }
 }
@@ -182,7 +189,7 @@ bool reachable(const Allocation& a, int device) {
 
 std::vector<Footprint> watchGrid(const std::string& kernel, int device,
                                  const Launch& launch) {
-    Watch current = {&kernel, device, {}};
+    Watch current = {&kernel, device, &launch, {}};
     watch = &current;
     handedGlobal = findHandedGlobal(launch.arguments);
     beginRaceCheck(kernel, launch);
@@ -204,8 +211,9 @@ void checkKernelAccess(Allocation* a, const Access& asked, size_t alignment) {
         saveBeforeRead(used, access);
         checkIsSetHere(used, access);
         // Only memcpy and the copy of a struct need no alignment, and to copy
-        // is no mistake.
-        if (alignment > 1 || access.bytes == 1) {
+        // is no mistake. For shared memory, the trials tell a copy from a use.
+        if (alignment > 1 || access.bytes == 1 ||
+            used.space == Space::kShared) {
             checkIsSet(used, access);
         }
     }

@@ -3,6 +3,7 @@
 
 #include "access.h"
 #include "hidden_stores.h"
+#include "junk_trials.h"
 #include "races.h"
 #include "redzones.h"
 #include "unset.h"
@@ -33,19 +34,16 @@ namespace sim {
         return open.opChanges == opChanges && at >= open.begin &&
                at + bytes <= open.end && !a->freed;
     }
-    if (!a->admitted || seekingRaces || (at & (alignment - 1)) != 0) {
+    if (!a->admitted || seekingRaces || inTrial ||
+        (at & (alignment - 1)) != 0) {
         return false;
     }
     if ((touch == kRead && !isSaved(*a, at)) ||
         (touch != kWrite && mayBeUnset(*a, at, bytes))) {
         return false;
     }
-    // Of shared memory only the reads are counted, to find a thread that is
-    // stuck.
     Trail& trail = a->trails[touch];
-    return trail.extend(at, bytes) ||
-           (touch != kRead && a->space == Space::kShared) ||
-           trail.jump(at, bytes);
+    return trail.extend(at, bytes) || trail.jump(at, bytes);
 }
 
 }  // namespace sim

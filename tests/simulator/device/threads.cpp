@@ -9,6 +9,7 @@
 
 #include "../runtime/variables.h"
 #include "hidden_stores.h"
+#include "junk_trials.h"
 #include "races.h"
 #include "warp.h"
 
@@ -207,6 +208,7 @@ void runGrid(const Launch& launch, Mode how) {
             beginBlock(block);
         }
         runBlock(count, block % 2 == 1);  // no order is promised, so vary it
+        endBlockOfTrials();
         endTurn();
         findHiddenStores(grid.abandoned || block + 1 == blocks);
     }

@@ -60,12 +60,16 @@ const std::vector<Footprint>& footprintsOf(const std::string& kernel,
 void reportUnset(Op& op, const UnsetRead& read) {
     Allocation& a = *read.allocation;
     a.partlyUnset = false;  // once is enough
+    const char* cure =
+        a.space == Space::kShared
+            ? ". Shared memory is not zero when a block begins: set each cell "
+              "that the block uses"
+            : ". Fresh memory is not zero: copy to it, or use cudaMemset";
     warnWhenSeen(
         op, "M1",
         op.what + text(" read byte %zu of ", size_t(read.access.at - a.begin)) +
             a.describe() + ", which nothing has set, at " +
-            sourceOf({read.access.code}) +
-            ". Fresh memory is not zero: copy to it, or use cudaMemset");
+            sourceOf({read.access.code}) + cure);
 }
 
 }  // namespace

@@ -78,9 +78,10 @@ Instance makeInstance(const Allocation& window, int device) {
 
 Allocation* declareShared(size_t bytes, Site site) {
     Allocation* a = allocate(Space::kShared, 0, bytes, site);
-    for (Trail& trail : a->trails) {
-        trail = {};  // no other kernel or copy can collide with it
-    }
+    a->partlyUnset = true;
+    // No other kernel or copy can collide with it. So its reads need only be
+    // counted, to find a thread that is stuck.
+    a->trails[kRead] = {};
     variables().shared.push_back(a);
     return a;
 }
@@ -160,9 +161,13 @@ void prepareVariables(int device, const Launch& launch) {
 }
 
 void spoilSharedMemory() {
-    for (const Allocation* a : variables().shared) {
+    for (Allocation* a : variables().shared) {
         std::memset(reinterpret_cast<void*>(a->begin), kJunk,
                     a->end - a->begin);
+        if (a->admitted) {  // forget what the last block set
+            a->trails[kWrite].take();
+            a->trails[kAtomic].take();
+        }
     }
 }
 
