@@ -32,11 +32,13 @@ TEST(M3_aHostBufferIsShorterThanItsCopy) {
     };
     // NOLINTBEGIN(clang-analyzer-*): the run stops first
     CHECK(endsAfter(100, [](int* d) { copy100Ints(malloc(100), d); }));
+    CHECK(said({"times sizeof"}));
     CHECK(endsAfter(399, [](int* d) { copy100Ints(d, calloc(399, 1)); }));
     CHECK(endsAfter(4, [](int* d) { copy100Ints(new int(100), d); }));
     CHECK(endsAfter(64, [](int* d) { copy100Ints(aligned_alloc(64, 64), d); }));
     // NOLINTEND(clang-analyzer-*)
     CHECK(endsAfter(396, [](int* d) { copy100Ints(d, Ints(100).data() + 1); }));
+    CHECK(said({"where the copy starts"}) && !said({"sizeof"}));
     CHECK(endsAfter(396, [](int* d) { copy100Ints(shortGlobal, d); }));
     CHECK(endsAfter(40, [](int* d) {
         int local[10];
@@ -52,6 +54,7 @@ TEST(M3_aHostBufferIsShorterThanItsCopy) {
                      cudaMemcpyDefault);
     }));
     CHECK(stops("M3: the host wrote outside", overfill) && said({kFillLine}));
+    CHECK(!said({"sizeof"}));
 }
 
 // Room for one result, and a pointer to the place after it.

@@ -85,7 +85,32 @@ TEST(O7_aPeerCopyNamesThePointerThatIsElsewhere) {
           !said({"order"}));
     CHECK(says(0, 0, 0, 1, {"source is on device 1"}));
     CHECK(says(1, 0, 0, 1, {"wrong order"}));
-    CHECK(says(kOnHost, 1, 0, 0, {"host memory", "Use cudaMemcpy"}));
+    CHECK(says(kOnHost, 1, 0, 0, {"host memory", "use cudaMemcpy"}));
     CHECK(cudaMemcpyPeer(nullptr, 1, Array(1).d, 0, sizeof(int)) ==
           cudaErrorInvalidValue);
+}
+
+TEST(O7_theAddressOfADevicePointerIsNamedAsThat) {
+    const std::vector<std::string> advice = {
+        "the address of a pointer to device 0's memory (64 bytes", "no &"};
+    int* x = nullptr;
+    void* const address = static_cast<void*>(&x);
+    const auto given = [&](const std::function<void()>& call) {
+        tryOut([&] {
+            x = freshInts(16);
+            call();
+            cudaFree(x);
+        });
+    };
+    given([&] { cudaMemcpyPeer(address, 0, x, 0, 4); });
+    CHECK(said(advice) && !said({"use cudaMemcpy"}));
+    given([&] { cudaMemset(address, 0, 4); });
+    CHECK(said(advice) && !said({"use memset"}));
+    given([&] { cudaMemcpy(address, "abc", 4, cudaMemcpyHostToDevice); });
+    CHECK(said(advice) && !said({"comes first"}));
+    // An upload of the pointer itself, with its two ends swapped.
+    given([&] { cudaMemcpy(address, x, sizeof x, cudaMemcpyHostToDevice); });
+    CHECK(said({"comes first"}) && !said({"no &"}));
+    given([&] { cudaMemset(static_cast<char*>(address) + (1L << 60), 0, 4); });
+    CHECK(said({"use memset"}));
 }

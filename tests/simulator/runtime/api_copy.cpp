@@ -32,7 +32,9 @@ void requireOwner(int device, const End& end, const char* role) {
         text(" says that its %s is on device %d, but that pointer is to ", role,
              device);
     if (end.place() == kHost) {
-        stop("O7", claim + "host memory. Use cudaMemcpy to or from the host");
+        stop("O7",
+             claim + "host memory. " +
+                 adviceOnHostEnd(end, "If you meant that, use cudaMemcpy"));
     }
     stop("O7", claim + end.owner->describe() +
                    text(". Memory belongs to the device that was current when "

@@ -1,5 +1,8 @@
 #include "copy.h"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <cstring>
 
 #include "../device/redzones.h"
@@ -84,14 +87,17 @@ cudaError_t checkDirection(const Copy& c) {
                (end.place() != kHost) == ((c.kind & deviceBit) != 0);
     };
     if (c.kind != cudaMemcpyDefault && !(fits(c.to, 1) && fits(c.from, 2))) {
-        const std::string why =
-            " does not match where its pointers are. The destination comes "
-            "first, then the source";
+        const std::string why = " does not match where its pointers are. ";
+        std::string advice = "The destination comes first, then the source";
+        if (fits(c.to, 1) || fits(c.from, 2)) {  // so they were not swapped
+            advice = adviceOnHostEnd(fits(c.to, 1) ? c.from : c.to, advice);
+        }
         if ((c.to.pageable() && !fits(c.to, 1)) ||
             (c.from.pageable() && !fits(c.from, 2))) {
-            return fail(cudaErrorInvalidValue, "O7", "its direction" + why);
+            return fail(cudaErrorInvalidValue, "O7",
+                        "its direction" + why + advice);
         }
-        warn("O7", "the direction given to " + thisCall() + why);
+        warn("O7", "the direction given to " + thisCall() + why + advice);
     }
     if (c.to.byteSet().overlaps(c.from.byteSet())) {
         const std::string what =
@@ -168,11 +174,19 @@ void checkRoom(const End& end) {
     for (size_t k = 0; k < end.height && end.pageable(); k++) {
         const size_t room = roomAt(uintptr_t(end.row(k)), end.width);
         if (room < end.width) {
+            const size_t has = k * end.pitch + room;
+            // As when malloc is given the number of floats, or of doubles.
+            const bool lacksSizeof =
+                end.bytes() == 4 * has || end.bytes() == 8 * has;
             stop("M3",
                  thisCall() +
                      text(" copies %zu bytes, but its host buffer ends after "
-                          "%zu. Sizes are in bytes: the count times sizeof",
-                          end.bytes(), k * end.pitch + room));
+                          "%zu. ",
+                          end.bytes(), has) +
+                     (lacksSizeof ? "If the buffer is from malloc, its size "
+                                    "must be the count times sizeof"
+                                  : "Check where the copy starts, its size, "
+                                    "and the buffer's size"));
         }
     }
 }
@@ -225,6 +239,19 @@ cudaError_t checkEnd(const End& end) {
     }
     return end.valid() ? cudaSuccess
                        : fail(cudaErrorInvalidValue, "M3", whyInvalid(end));
+}
+
+std::string adviceOnHostEnd(const End& end, const std::string& otherwise) {
+    // The end may be a wild pointer. This call then fails, and does not crash.
+    uintptr_t held = 0;
+    const iovec to = {&held, sizeof held}, from = {end.row(0), sizeof held};
+    process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+    const Allocation* a = allocationAt(held);
+    if (!end.pageable() || a == nullptr || a->space != Space::kDevice) {
+        return otherwise;
+    }
+    return "It was given the address of a pointer to " + a->describe() +
+           ". If you meant that memory, pass the pointer itself, with no &";
 }
 
 cudaError_t queueCopy(const Copy& c, cudaStream_t handle) {
@@ -285,9 +312,9 @@ cudaError_t queueSet(const End& to, int byte, cudaStream_t handle,
         return cudaErrorInvalidValue;  // for a bad pitch too
     }
     if (to.pageable()) {
-        return fail(
-            cudaErrorInvalidValue, "O7",
-            "its pointer is to ordinary host memory. Use memset for that");
+        return fail(cudaErrorInvalidValue, "O7",
+                    "its pointer is to ordinary host memory. " +
+                        adviceOnHostEnd(to, "If you meant that, use memset"));
     }
     Op op;
     op.what = "the " + thisCall();

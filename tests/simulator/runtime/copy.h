@@ -51,6 +51,11 @@ struct Copy {
 // Fails the call in progress unless the runtime can use all of these bytes.
 cudaError_t checkEnd(const End& end);
 
+// For an end in host memory that should be a device's. If it holds a pointer to
+// a device's memory, this is a sentence that says so. If not, it is
+// `otherwise`.
+std::string adviceOnHostEnd(const End& end, const std::string& otherwise);
+
 cudaError_t queueCopy(const Copy& c, cudaStream_t handle);
 cudaError_t queueSet(const End& to, int byte, cudaStream_t handle,
                      bool blocking);

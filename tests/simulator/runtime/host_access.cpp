@@ -88,10 +88,9 @@ void checkHostAccess(Allocation& a, uintptr_t at, size_t bytes, Touch touch,
 
 void checkHostStore(uintptr_t at, size_t bytes, uintptr_t code) {
     if (roomAt(at, bytes) < bytes) {
-        stop("M3",
-             "the host wrote outside one of its own arrays, at " +
-                 sourceOnStack(code) +
-                 ". Sizes for malloc are in bytes: the count times sizeof");
+        stop("M3", "the host wrote outside one of its own arrays, at " +
+                       sourceOnStack(code) +
+                       ". Check the index, and the array's size in bytes");
     }
 }
 
