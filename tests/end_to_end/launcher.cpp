@@ -117,7 +117,7 @@ TEST(onlyAProgramOfYourOwnIsToldOfAPartialSearchForRaces) {
     const Homework folder;
     const std::string program = R"(__global__ void k() {}
     int main() { k<<<1024, 1>>>(); cudaDeviceSynchronize(); })";
-    const std::string note = "note: the search for races covered only part";
+    const std::string note = "note: only part of the kernel k was searched";
     folder.write("mine.cu", program);
     CHECK(folder.simulate("SIM_MACHINE=timing=bytes").has(note));
     CHECK(folder.simulate("SIM_MACHINE=race_note=no").text.empty());

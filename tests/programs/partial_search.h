@@ -1,5 +1,4 @@
-// Simulator only: the note that the search for races has covered only part of a
-// launch.
+// Simulator only: the note that a kernel was never searched in full for races.
 #pragma once
 
 #include "array.h"
@@ -18,53 +17,44 @@ __global__ void readThenRace(volatile int* x, int cells, int turns, bool race) {
 struct Search {
     int blocks, cells, turns;
     bool race = false;
-    int launches = 1;
-
-    Outcome run(const char* machine = "race_note=yes") const {
-        return tryOut([&] {
-            simulate(machine);
-            const Array x(size_t(blocks) * 32 * cells);
-            for (int k = 0; k < launches; k++) {
-                readThenRace<<<blocks, 32>>>(x.d, cells, turns, race);
-            }
-        });
-    }
 };
 
-constexpr char kPartial[] = "note: the search for races covered only part";
-
-inline int blocksAdvised() {
-    const size_t at = context().find("about ");
-    CHECK(at != std::string::npos);
-    return std::stoi(context().substr(at + 6));
+inline Outcome launchInTurn(const std::vector<Search>& searches,
+                            const char* machine = "race_note=yes") {
+    return tryOut([&] {
+        simulate(machine);
+        for (const auto& [blocks, cells, turns, race] : searches) {
+            const Array x(size_t(blocks) * 32 * cells);
+            readThenRace<<<blocks, 32>>>(x.d, cells, turns, race);
+        }
+    });
 }
 
-TEST(L7_theSizeThatTheNoteGivesIsSearchedInFull) {
+constexpr char kPartial[] =
+    "simulator: note: only part of the kernel readThenRace was searched for "
+    "races, so also run it on a smaller input\n";
+
+TEST(L7_aSmallerInputShowsTheRaceThatTheNoteWarnsOf) {
     // Too many blocks, too many accesses, and too much memory.
     for (Search search : {Search{1024, 1, 1, true}, Search{700, 1, 100, true},
-                          Search{2000, 32, 1, true}}) {
-        CHECK(search.run().code == 0 && timesSaid(kPartial) == 1);
-        search.blocks = blocksAdvised();
-        CHECK(search.blocks > 500);
-        CHECK(search.run().code == 4 && said({"rule L7"}));
-        search.race = false;
-        CHECK(search.run().text.empty());
+                          Search{700, 32, 1, true}}) {
+        const Outcome partial = launchInTurn({search});
+        CHECK(partial.code == 0 && partial.text == kPartial);
+        search.blocks /= 2;
+        CHECK(launchInTurn({search}).code == 4 && said({"rule L7"}));
     }
 }
 
 TEST(L7_theNoteComesOnceAndOnlyIfAskedFor) {
-    const Search large = {1024, 1, 1, false, 3};
-    CHECK(large.run().code == 0 && timesSaid("\n") == 1 &&
-          said({kPartial, "17 of its 1024 blocks", "partial_search.h"}));
-    CHECK(large.run("").text.empty());
-    CHECK(large.run("race_note=yes races=ignore").text.empty());
+    const Search large = {1024, 1, 1};
+    CHECK(launchInTurn({large, large}).text == kPartial);
+    CHECK(launchInTurn({large}, "").text.empty());
+    CHECK(launchInTurn({large}, "race_note=yes races=ignore").text.empty());
 }
 
-TEST(L7_theNoteCoversRepeatsAndASingleLongBlock) {
-    CHECK((Search{200, 1, 1, false, 2}.run().text.empty()));
-    Search{200, 1, 1, false, 5}.run();
-    CHECK(timesSaid(kPartial) == 1 && said({"already been searched"}));
-    CHECK((Search{blocksAdvised(), 1, 1, false, 5}.run().text.empty()));
-    Search{1, 2, 40'000}.run();
-    CHECK(said({"0 of its 1 blocks", "2000000 reads and writes"}));
+TEST(L7_aKernelThatWasOnceSearchedInFullGetsNoNote) {
+    const Search large = {1024, 1, 1}, small = {200, 1, 1};
+    CHECK(launchInTurn({small, large}).text.empty());
+    CHECK(launchInTurn({large, small}).text.empty());
+    CHECK(launchInTurn({{1, 2, 40'000}}).text == kPartial);  // one long block
 }

@@ -6,9 +6,20 @@
 #include "../runtime/machine.h"
 
 namespace sim {
+namespace {
+
+// By each kernel's name, whether any of its launches was.
+std::map<std::string, bool>& searchedInFull() {
+    static auto& kernels = *new std::map<std::string, bool>;
+    return kernels;
+}
+
+}  // namespace
 
 Allowance::Allowance(const Launch& launch)
-    : blocks(launch.blocks()), large(launch.large()) {
+    : kernel(launch.kernel.name),
+      blocks(launch.blocks()),
+      large(launch.large()) {
     static auto& credits = *new std::map<std::pair<ThreadLoop, bool>, long>;
     static auto& repeats = *new std::map<std::string, int>;
     credit = &credits
@@ -26,39 +37,20 @@ bool Allowance::admits(size_t block) {
     return admit;
 }
 
-// It supposes that all blocks cost what the searched ones did, and leaves a
-// tenth to spare.
-std::string Allowance::sizeThatWouldFit() const {
-    constexpr size_t kMostBlocks = Launch::kLargeBlocks - 1;
-    const long accesses = large ? kPerLaunch : granted;
-    const double share =
-        std::max(double(spent) / double(accesses), double(pages) / kMostPages);
-    const double sample = 0.9 * double(wholeBlocks());
-    const size_t fit =
-        sample >= share * kMostBlocks ? kMostBlocks : size_t(sample / share);
-    if (fit == 0) {  // each block must do less
-        return text("%ld reads and writes, %zu KB of memory and %zu blocks",
-                    accesses, kMostPages * kCellsPerPage * 4 / 1000,
-                    kMostBlocks);
-    }
-    return text("about %zu blocks like these (%zu threads)", fit,
-                fit * blockDim.x * blockDim.y * blockDim.z);
+void Allowance::close() const {
+    searchedInFull()[kernel] |= admitted == blocks && lasts();
 }
 
-void Allowance::noteIfPartial(const std::string& kernel) const {
-    static bool said = false;
-    if (wholeBlocks() == blocks || !machine().races || !machine().raceNote ||
-        std::exchange(said, true)) {
+void notePartialSearches() {
+    if (!machine().races || !machine().raceNote) {
         return;
     }
-    const bool again = !large && granted < kPerLaunch;
-    note("the search for races covered only part of " + kernel +
-         text(": %zu of its %zu blocks. ", wholeBlocks(), blocks) +
-         (again ? "A kernel that has already been searched gets a shorter "
-                  "search. "
-                : "") +
-         "This launch would be searched in full with up to " +
-         sizeThatWouldFit() + ". Later launches get no such note");
+    for (const auto& [kernel, inFull] : searchedInFull()) {
+        if (!inFull) {
+            note("only part of the kernel " + kernel +
+                 " was searched for races, so also run it on a smaller input");
+        }
+    }
 }
 
 }  // namespace sim

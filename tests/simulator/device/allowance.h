@@ -27,8 +27,8 @@ public:
         return lasts();
     }
 
-    // After the launch. It speaks once in a run, if the machine asks for that.
-    void noteIfPartial(const std::string& kernel) const;
+    // After a launch that ran to its end.
+    void close() const;
 
 private:
     // A kernel has one credit of accesses for all its small launches, and
@@ -44,14 +44,17 @@ private:
     static constexpr size_t kFirstBlocks = 16;
 
     bool lasts() const { return spent < granted && pages < kMostPages; }
-    size_t wholeBlocks() const { return admitted - size_t(!lasts()); }
-    std::string sizeThatWouldFit() const;
 
+    const char* kernel = nullptr;
     long* credit = nullptr;
     long granted = 0, spent = 0;
     size_t pages = 0;
     size_t blocks = 0, admitted = 0;
     bool large = false;
 };
+
+// When the program ends. Names each kernel that no search has covered in full,
+// if the machine asks for that.
+void notePartialSearches();
 
 }  // namespace sim

@@ -337,7 +337,7 @@ void endRaceCheck() {
     endBlockOfFlags();
     if (stickyError() == cudaSuccess) {  // or else the launch was cut short
         judgeSuspects(search());
-        search().allowance.noteIfPartial(search().kernel);
+        search().allowance.close();
     }
     endLaunchOfFlags();
     for (size_t k = 0; k < search().pages; k++) {

@@ -1,6 +1,7 @@
 // What is checked and said when a program ends.
 #include <utility>
 
+#include "../device/allowance.h"
 #include "machine.h"
 #include "memory.h"
 #include "process.h"
@@ -59,6 +60,7 @@ void checkAtExit(int status, void* /*unused*/) {
              "precision. They count arithmetic only roughly. Host code runs "
              "slower here than in a real build");
     }
+    notePartialSearches();
     if (status != 0) {
         return;
     }

@@ -53,7 +53,7 @@ struct Machine {
     double stagedLatencyMs = 0.002, directLatencyMs = 0.002;
     bool strict = false;  // whether a warning stops the run
     bool races = true;    // whether a race within a kernel does
-    // Whether to say when the search for races covers only part of a launch.
+    // Whether to say which kernels were never searched in full for races.
     bool raceNote = false;
     // What takes time beside the bytes. Only the host's work varies by the run.
     bool timesArithmetic = true, timesHost = false;
