@@ -23,6 +23,9 @@ TEST(aDeviceQuery) {
           card.unifiedAddressing == 1 && card.canMapHostMemory == 1);
     CHECK(card.maxTexture2D[1] == 65536 && card.maxTexture3D[2] == 16384 &&
           card.maxTexture2DLayered[2] == 2048);
+#if CUDART_VERSION < 13000
+    CHECK(card.cooperativeMultiDeviceLaunch <= card.cooperativeLaunch);
+#endif
     const auto attribute = [](cudaDeviceAttr which) {
         int value = -1;
         OK(cudaDeviceGetAttribute(&value, which, 0));

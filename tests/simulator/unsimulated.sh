@@ -17,7 +17,7 @@ explain_errors() {
     local unknown='was not declared|has not been declared|does not name a type'
     local member="'(struct )?(cudaDeviceProp|cudaFuncAttributes)'"
     # CUDA 13 lacks these too (D1), so the compiler's own words are right.
-    local gone='clockRate|memoryClockRate|computeMode|deviceOverlap|kernelExecTimeoutEnabled'
+    local gone='clockRate|memoryClockRate|computeMode|deviceOverlap|kernelExecTimeoutEnabled|cooperativeMultiDeviceLaunch'
     line=$(sed -nE "/'($gone)'/d
         s/$place'$name' ($unknown).*/\1:\2: \3/p
         s/$place(use of undeclared identifier|unknown type name|no template named) '$name'.*/\1:\2: \4/p

@@ -44,9 +44,9 @@ struct cudaDeviceProp {
     int managedMemory, concurrentManagedAccess, pageableMemoryAccess;
 #if CUDART_VERSION < 13000
     int clockRate, memoryClockRate, computeMode, deviceOverlap,
-        kernelExecTimeoutEnabled;
+        kernelExecTimeoutEnabled, cooperativeMultiDeviceLaunch;
 #else
-    int goneInCuda13[5];  // D1
+    int goneInCuda13[6];  // D1
 #endif
 };
 

@@ -9,7 +9,8 @@ namespace {
 cudaError_t checkRange(const End& range) {
     return range.managed() ? checkEnd(range)
                            : fail(cudaErrorInvalidValue, "M7",
-                                  "its pointer is not to managed memory");
+                                  "its pointer is not to managed memory, and "
+                                  "cudaDevAttrPageableMemoryAccess is 0 here");
 }
 
 // A place where managed memory may be sent.
