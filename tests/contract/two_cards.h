@@ -9,22 +9,35 @@ inline bool offers(int device, int peer) {
     return can != 0;
 }
 
+// Whether the two devices are neither simulated nor two contexts on one card.
+inline bool twoRealGpus() {
+    cudaDeviceProp card = {};
+    OK(cudaGetDeviceProperties(&card, 1));
+    return std::strstr(card.name, "Simulated") == nullptr &&
+           std::strstr(card.name, "of one card") == nullptr;
+}
+
+// CUDA 13 accepted this launch between two contexts, but NVIDIA documents a
+// refusal. So two real GPUs may give either answer, and the test prints which.
 // The download that checks the result is a copy in the other device's stream.
 inline void launchIntoAnotherDevicesStream() {
     const Kit first(0), second(1);
     int version = 0;
     OK(cudaRuntimeGetVersion(&version));
     fill<<<1, kCount, 0, first.stream>>>(first.d, 1);
-    if (version >= 13000) {
-        OK(cudaGetLastError());
-        CHECK(first.deviceHolds(1));
+    const cudaError_t answer = cudaGetLastError();
+    if (version < 13000) {
+        CHECK(answer == cudaErrorInvalidResourceHandle);
+    } else if (twoRealGpus()) {
+        std::printf("O3: a launch into another GPU's stream gave %s\n",
+                    cudaGetErrorName(answer));
     } else {
-        CHECK(cudaGetLastError() == cudaErrorInvalidResourceHandle);
-        CHECK(first.deviceHolds(0));
+        OK(answer);
     }
+    CHECK(first.deviceHolds(answer == cudaSuccess ? 1 : 0));
 }
 
-TEST(O1_O3_anotherDevicesStreamTakesACopyAndSinceCuda13ALaunch) {
+TEST(O1_O3_anotherDevicesStreamTakesACopyAndMayTakeALaunch) {
     launchIntoAnotherDevicesStream();
 }
 
