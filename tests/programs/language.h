@@ -138,6 +138,7 @@ TEST(M8_eachDeviceHasItsOwnCopyOfASymbol) {
     CHECK(second.read()[0] == 2 && launchesSoFar() == 101);
 }
 
+const std::string kAssertLine = LINE_BELOW(3);
 __global__ void speak(int limit) {
     printf("thread %u of %d\n", threadIdx.x, warpSize);
     assert(int(threadIdx.x) < limit);
@@ -158,4 +159,5 @@ TEST(E3_aKernelPrintsAndAsserts) {
     CHECK(outcome.code == 0 && outcome.has("thread 0 of 32\nthread 1 of 32\n"));
     CHECK(outcome.has(
         "thread: [2,0,0] Assertion `int(threadIdx.x) < limit` failed"));
+    CHECK(outcome.has(kAssertLine + ": "));
 }
