@@ -212,7 +212,7 @@ struct HostArrays {
 
 // cudaMallocHost gives pinned memory: it is locked in place, so a GPU can copy
 // it while the host goes on. malloc gives pageable memory, which the system may
-// move, so a copy of it can make the host wait. CUDA ties pinned memory to the
+// move, so copying it can make the host wait. CUDA ties pinned memory to the
 // device that is current, but every device can then use it.
 HostArrays openHostArrays(size_t n, int anyDevice) {
     HostArrays host;
@@ -270,7 +270,8 @@ void queueAdd(const Shard& s, const HostArrays& host) {
     queueDownload(s, host);
 }
 
-// What to queue for one shard: queueAdd, or any function with its parameters.
+// A step is what to queue for one shard. It can be queueAdd, or any other
+// function with the same parameters.
 using Step = std::function<void(const Shard&, const HostArrays&)>;
 
 // The heart of the lesson. All the work that this file times goes through it.
@@ -287,7 +288,7 @@ void runOnEveryDevice(const std::vector<Shard>& shards, const HostArrays& host,
         CUDA_CHECK(cudaEventRecord(s.stop, s.stream));
     }
 
-    // Only now wait, for each in turn. The others work on meanwhile.
+    // Only now wait, for each in turn. The other GPUs keep working.
     for (const Shard& s : shards) {
         CUDA_CHECK(cudaSetDevice(s.device));
         CUDA_CHECK(cudaStreamSynchronize(s.stream));  // until its work is done
@@ -932,14 +933,15 @@ void requireShares(const Attempt& a) {
                       "share is %.0f, with a tolerance of %.0f",
                       a.shards[0].count, share, toleranceOf(a)),
                "w is a fraction from 0 to 1, and count[0] should be that "
-               "fraction of n.\nw may be exactly 0 or 1. One shard is then "
-               "empty, and that is allowed.");
+               "fraction of n.\nThat holds for every w, even 0 and 1, where a "
+               "shard is allowed to be empty.");
     }
     for (size_t k = 0; k < a.shards.size(); k++) {
         const double want = k == 0 ? share : (n - share) / others;
         if (a.shards[k].count == 0 && want > toleranceOf(a)) {
             refuse(a, format("left a shard idle: shard %zu has no elements", k),
-                   a.weight ? "count[1] must be all that shard 0 does not take."
+                   a.weight ? "count[1] must be all that count[0] leaves, for "
+                              "every w, even 0 and 1."
                             : "With no weight, the shares should be equal.");
         }
     }
@@ -951,9 +953,9 @@ void requireWeightUsed(const std::vector<int>& devices) {
     const size_t atLow = low.shards[0].count;
     if (atLow == 0 &&
         attempt(kDefaultN, devices, 1.0).shards[0].count == kDefaultN) {
-        refuse(
-            low, "gives shard 0 nothing at weight 0.25, but everything at 1",
-            "Multiply before you convert to a whole number: (size_t)w is 0.");
+        refuse(low, "gives shard 0 nothing at weight 0.25, but everything at 1",
+               "Multiply before you convert to a whole number, or 0.25 becomes "
+               "0.");
     }
     if (atLow == 0 && totalCount(low.shards) == 0) {
         refuse(low, "is unfinished: the weight was ignored",
@@ -980,6 +982,11 @@ string brokenRule(const Attempt& a) {
     }
     const size_t total = totalCount(a.shards);
     const size_t count[2] = {a.shards[0].count, total - a.shards[0].count};
+    if (count[0] > a.n && count[0] == size_t(float(a.n))) {
+        return "count[0] must never be more than n. This is the value that n "
+               "has as a float,\nwhich cannot hold so large a number exactly. "
+               "If you use a float, use a double.";
+    }
     for (int k = 0; k < 2; k++) {
         if (count[k] > SIZE_MAX / 2) {
             return format("count[%d] came out as -%zu. A size_t cannot be "
@@ -994,7 +1001,7 @@ string brokenRule(const Attempt& a) {
     }
     if (total != a.n) {
         return format("The counts must add up to n, but these add up to %zu.\n"
-                      "Give shard 1 exactly what shard 0 leaves.",
+                      "count[1] must be exactly what count[0] leaves.",
                       total);
     }
     if (a.shards[0].begin != 0) {
@@ -1446,8 +1453,7 @@ void printNoRoutes(int device) {
 // Hint 1. The two counts must add up to exactly n. A conversion to size_t
 // rounds down, so a separate formula for each count can lose an element.
 //
-// Hint 2. Shard 1 begins where shard 0 ends. To test your lines, you can put
-// `assert(begin[1] + count[1] == n);` after them.
+// Hint 2. Shard 1 begins where shard 0 ends.
 
 bool usedWorkedAnswer = false;
 
@@ -1873,8 +1879,10 @@ string addLesson(const Options& options) {
 //
 // The course asks for the first. The two are the same unless the devices slow
 // each other down. For the kernel only, two identical GPUs meet at 0.50. With
-// the copies even they may not, if they share a link to the host. `--slow K`
-// makes them unequal on purpose: predict the new balance point, and measure it.
+// the copies they may meet elsewhere, if they share a link to the host.
+//
+// `--slow K` makes the GPUs unequal on purpose. Predict the new balance point,
+// and then measure it.
 
 // One of the two sweeps.
 struct Sweep {
@@ -1945,8 +1953,8 @@ struct Balance {
 
 // Shard 0 is clearly the faster at low weights, and clearly the slower at high
 // ones. "Clearly" means that the middle halves of the times do not overlap. The
-// range is what lies between those two groups. Noise can put a weight out of
-// order, so each clear weight moves its end of the range inwards by one step.
+// range is what lies between those two groups. Noise can mix the groups, so we
+// count each group's weights, and move that end inwards by as many steps.
 Balance findMeeting(const Chart& chart) {
     auto low = chart.begin(), high = std::prev(chart.end());
     for (const auto& [weight, timing] : chart) {
@@ -1967,7 +1975,7 @@ Balance findMeeting(const Chart& chart) {
     return {closest->first, low->first, high->first};
 }
 
-// False if the same shard is the slower wherever both have work.
+// False if one shard is the slower at every weight where both have work.
 bool timesMeet(const Chart& chart) {
     bool below = false, above = false;
     for (const auto& [weight, timing] : chart) {
@@ -1979,15 +1987,15 @@ bool timesMeet(const Chart& chart) {
     return below && above;
 }
 
-// The balance point did not move if its whole range is this near to the equal
-// share. It is 0.02, and a little more because a double cannot hold 0.52.
+// A narrow range reaches no further than 0.02 from the equal share. We allow a
+// little more, because in doubles 0.52 - 0.50 comes out just over 0.02.
 constexpr double kNear = 0.0201;
 
 Balance findBalance(const Chart& chart, double share) {
     Balance balance = findMeeting(chart);
 
-    // A range that holds the equal share is no sign of a move. But only a
-    // narrow range shows that there was none.
+    // If the range holds the equal share, we say "did not move" when the range
+    // is narrow, and "too noisy to tell" when it is not.
     if (balance.low <= share && share <= balance.high) {
         balance.weight = share;
         balance.tooNoisy =
