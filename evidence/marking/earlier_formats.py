@@ -93,18 +93,6 @@ def came_with_the_answer(runs: list[Run]) -> bool:
     )
 
 
-def is_short_block(run: Run) -> bool:
-    """Format 2's short block has no tuned rows and no routes."""
-    return run.form is not None and run.form.short
-
-
-def ends_on_its_n(run: Run) -> bool:
-    """Release 1.0.0 ended a sweep's line so, and a cut may fall between the digits."""
-    cut = any(weight == "1.00" and n != run.result["n"] for weight, n, _ in run.chart)
-    is_old_sweep = run.lesson == "sweep" and run.version in ("", "1.0.0")
-    return is_old_sweep and not cut and not run.result["more"]
-
-
 def best_by_its_rows(sweep: Run, weights: list[str]) -> str:
     """In release 1.0.0, only a sweep's last rows show its best weight."""
     return next(reversed(weights), "") if sweep.result["path"] == "split" else "none"
@@ -118,4 +106,4 @@ def balance_under_its_chart(sweep: Run, scope: str) -> str:
 
 def baselines_for_the_host(baseline: Row) -> list[Row]:
     """Before release 1.4.0, start to finish was compared with the row itself."""
-    return [*filter(None, [baseline.start_to_finish]), baseline]
+    return [baseline.start_to_finish, baseline] if baseline.start_to_finish else []

@@ -14,7 +14,7 @@ class HandIn:
     sender: str = ""
     sentences: list[str] = field(default_factory=list)  # those with a label
     prose: list[str] = field(default_factory=list)  # those with none
-    stray: str = ""  # other text, which may hold a sentence
+    signs: dict[str, str] = field(default_factory=dict)  # of code, and of a sentence
     answers: list[str] = field(default_factory=list)  # empty for an untouched one
     copied_answer: str = ""  # the worked answer, where it may have come with the file
     has_block: bool = False
@@ -27,6 +27,6 @@ class HandIn:
     @property
     def verdict(self) -> str:
         worst = max(self.notes.values(), default=Kind.REMARK)
-        if worst >= Kind.INCOMPLETE:
+        if worst >= Kind.FAILED:
             return worst.name.lower()
-        return "complete" if self.runs else "incomplete"  # no file could be read
+        return "complete" if self.runs and worst < Kind.UNCLEAR else "incomplete"

@@ -11,6 +11,7 @@ class Kind(IntEnum):
     REMARK = 0
     UNREAD = 1  # a file or a text that may hold what is missing
     DOUBT = 2  # the teacher should look, even if nothing is missing
-    INCOMPLETE = 3
-    FAILED = 4
-    INCONSISTENT = 5
+    UNCLEAR = 3  # rows that were not read whole: incomplete, as far as mark can tell
+    INCOMPLETE = 4
+    FAILED = 5
+    INCONSISTENT = 6

@@ -100,6 +100,10 @@ $ ./multi_gpu
 """
 
 
+LATE_FAILURE_NOTE = "a run failed, and none like it passed later"
+UNREAD_NOTE = "mark cannot read all the rows of"
+
+
 def renamed(text: str, card: str = "Placeholder") -> str:
     """mark tells simulated cards by name, so this makes a sample count as real."""
     return text.replace("Simulated", card)

@@ -62,13 +62,12 @@ class Balance(unittest.TestCase):
 
     def test_its_rows_and_its_lines_must_fit(self):
         group = between(UNEQUAL, "with copies, weight 0.56", "kernel only, weight")
-        self.assertIn("part of its rows", marked(edited(UNEQUAL, group, ""))["notes"])
-        excerpt = edited(rows_of(UNEQUAL), group, "")
-        self.assertEqual(marked(excerpt)["verdict"], "complete")
+        for text in (UNEQUAL, rows_of(UNEQUAL)):  # the course asks only for the best
+            self.assertEqual(marked(edited(text, group, ""))["verdict"], "complete")
         for before in ("balance with copies ", "point, with copies: ", "weight "):
             row = marked(edited(UNEQUAL, f"{before}0.56", f"{before}0.57"))
             self.assertEqual(row["verdict"], "inconsistent")
-            self.assertIn("the balance point is not", row["notes"])
+            self.assertRegex(row["notes"], "the balance point is not|0.57 is neither")
 
     def test_shards_that_were_timed_alone_are_checked_too(self):
         rows = rows_of(ALONE)

@@ -53,6 +53,14 @@ class NotDone(unittest.TestCase):
         for rows in (WORKED_SWEEP + NEW_PLAIN, WORKED_PART_ONE + PART_ONE):
             self.assert_done(hand_in(rows=rows), "yes", "and does not count")
 
+    def test_rows_from_the_worked_answer_without_their_last_two_lines(self):
+        rows = between(WORKED_SWEEP, "Rows to hand in", "note: this run")
+        heading, rest = rows.split("\n", 1)
+        noted = f"{heading}\n{between(WORKED_SWEEP, 'note: this run', 'RESULT')}{rest}"
+        broken = edited(FUNCTION, LINES, "count[0] = w;\n")
+        for text in (noted, re.sub("(?m)^", "// ", noted) + "\n", WORKED_SWEEP + rows):
+            self.assert_done(hand_in(broken, text), "no", "used the worked answer")
+
     def test_a_function_with_no_answer_of_its_own(self):
         for lines in ("", CALL, LINES + CALL):
             function = edited(FUNCTION, LINES, lines)

@@ -35,7 +35,12 @@ class Done(unittest.TestCase):
             (FORMAT_1, "no", "missing: code, sentence; untouched exercise"),
             (blank + ROWS + LABELLED, "no", "missing: code; untouched exercise"),
             (FUNCTION + ADD + LABELLED, "no", "missing: rows; the sweep is missing"),
-            (f"{FORMAT_2}$ ./multi_gpu\n{FAILURE}", "no", "the main run failed"),
+            (f"{FORMAT_2}$ ./multi_gpu\n{FAILURE}", "check", "a run failed, and none"),
+            (
+                f"{FUNCTION}{ROWS}$ ./multi_gpu\n{FAILURE}{LABELLED}",
+                "no",
+                "the main run failed",
+            ),
             (edited(FORMAT_2, "505.0", "515.0"), "no", "the main run: 'split, kernel"),
             (" ", "no", "missing: code, rows, sentence; not read: it is empty"),
             ("%PDF", "check", "missing: code, rows, sentence; not read: it is a PDF"),

@@ -10,6 +10,7 @@ from common import (
     FAILURE,
     FORMAT_3,
     FUNCTION,
+    LATE_FAILURE_NOTE,
     MAIN,
     ONE_GPU,
     ONE_GPU_SLOWED,
@@ -18,6 +19,7 @@ from common import (
     SLOWED,
     THREE_GPUS,
     UNEQUAL,
+    UNREAD_NOTE,
     between,
     brief,
     edited,
@@ -81,14 +83,14 @@ class BareRows(Case):
             without("device", COPIES),
             between(rows_of(THREE_GPUS), "with copies", "  device 2"),
         ]:
-            self.assert_marked(rows, "incomplete", "part of its rows")
+            self.assert_marked(rows, "incomplete", UNREAD_NOTE)
 
     def test_they_are_checked_too(self):
         for before, after in [("14.1", "15.1"), ("1.14", "1.41"), ("0.669", "0.569")]:
             self.assert_marked(edited(COPIES, before, after), "inconsistent")
 
-    def test_a_whole_sweep_counts_before_them(self):
-        for extra in (rows_of(UNEQUAL), without("device 1", COPIES)):
+    def test_a_sweep_counts_before_a_quotation_from_it(self):
+        for extra in (rows_of(PLAIN), without("device 1", COPIES)):
             self.assertEqual(marked(PLAIN + extra), marked(PLAIN))
 
     def test_what_the_program_says_under_them_is_no_sentence(self):
@@ -144,12 +146,12 @@ class ByHand(Case):
         splits = f"At 0.50:\n{split_of(HALF)}At my best:\n{split_of(BEST)}"
         for rows in (splits, without("(split|start)", splits)):
             self.assert_marked(rows, "complete", "swept by hand; the hardware is not")
-        self.assert_marked(split_of(HALF), "incomplete", "no run used a weight")
+        self.assert_marked(split_of(HALF), "incomplete", "mark cannot read whole")
 
     def test_the_true_reason_for_incomplete(self):
         for runs in (EQUAL, EQUAL + EQUAL, MAIN):
             self.assert_marked(runs, "incomplete", "no run used a weight")
-        for runs in (BEST, AT_BEST, split_of(BEST)):
+        for runs in (BEST, AT_BEST):
             self.assert_marked(runs, "incomplete", "no run is at the weight 0.50")
 
     def test_part_one_fills_the_columns(self):
@@ -161,14 +163,14 @@ class ByHand(Case):
             row = marked(renamed(run))
             self.assertEqual(",".join(row[column] for column in columns), expected)
 
-    def test_the_last_run_counts(self):
-        for runs in (UNFINISHED, HALF + UNFINISHED):
-            self.assert_marked(runs, "failed", "failed: createShards is unfinished")
+    def test_a_failure_among_them(self):
+        self.assert_marked(UNFINISHED, "failed", "failed: createShards is unfinished")
         ignored = edited(FAILURE, "a cause", "the weight was ignored")
         for runs in (UNFINISHED + HALF, ignored + AT_HALF, FAILURE + AT_HALF):
             self.assert_marked(runs, "complete", "another run failed")
         failure = f"$ ./multi_gpu sweep\n{FAILURE}"
-        self.assert_marked(failure + AT_HALF, "failed", "the sweep failed")
+        for runs in (HALF + UNFINISHED, failure + AT_HALF):
+            self.assert_marked(runs, "complete", LATE_FAILURE_NOTE)
 
     def test_doctored(self):
         for runs in [

@@ -271,7 +271,7 @@ class Forms(unittest.TestCase):
         ]:
             with self.subTest(unit):
                 row = marked(f"x{unit * 100_000}\n{start}{unit * 100_000}")
-                self.assertIn("the main run lacks its end", row["notes"])
+                self.assertIn("all the rows of the main run", row["notes"])
         for unit in ["<", "<p ", "&#", "<!--"]:
             row = marked(pre(FORMAT_2) + unit * 100_000, "html")
             self.assertEqual(row["verdict"], "complete")

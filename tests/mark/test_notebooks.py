@@ -11,6 +11,7 @@ from common import (
     FAILURE,
     FORMAT_3,
     FUNCTION,
+    LATE_FAILURE_NOTE,
     LINES,
     ROOT,
     SENTENCE,
@@ -36,14 +37,14 @@ class Runs(unittest.TestCase):
                 for failure in (dated(FAILURE, 2999), same_minute, "RESULT: FAIL | x"):
                     for count in (3, 50, None):
                         row = saved(code(count, command + failure), code(40, block))
-                        self.assertEqual(row["verdict"], "failed", (failure, count))
+                        self.assertIn(LATE_FAILURE_NOTE, row["notes"], (failure, count))
 
     def test_a_failure_that_was_mended_later_does_not_count(self):
         for block in (SHORT, FORMAT_3):
             for count in (3, 50):
                 failure = "$ ./multi_gpu sweep\n" + dated(FAILURE, 2000)
                 row = saved(code(count, failure), code(40, block))
-                self.assertEqual(row["verdict"], "complete")
+                self.assertIn("another run failed, and does not count", row["notes"])
 
     def test_a_typo_or_a_planned_mistake_is_no_run(self):
         mistake = between(ADD, "shard 0", "check:") + "RESULT: FAIL | planned\n"
@@ -74,7 +75,7 @@ class Runs(unittest.TestCase):
         for printed, verdict in [
             (failure, "complete"),
             (failure + old.format("09:00:00.000"), "complete"),
-            (failure + old.format("10:00:00.000"), "failed"),
+            (failure + old.format("10:00:00.000"), "incomplete"),
             (old.format("10:00:00.000"), "incomplete"),
         ]:
             self.assertEqual(
@@ -82,9 +83,11 @@ class Runs(unittest.TestCase):
             )
 
     def test_a_cell_that_was_run_again_is_the_newer(self):
-        cut = between(SWEEP, "multi_gpu", "Rows")
-        self.assertEqual(saved(code(9, SWEEP), code(2, cut))["verdict"], "complete")
-        self.assertEqual(saved(code(2, SWEEP), code(9, cut))["verdict"], "incomplete")
+        other = SWEEP.replace("Simulated", "Other")
+        self.assertEqual(
+            saved(code(9, SWEEP), code(2, other))["cards"], "2 x Simulated T4"
+        )
+        self.assertEqual(saved(code(2, SWEEP), code(9, other))["cards"], "2 x Other T4")
 
 
 class Words(unittest.TestCase):

@@ -7,7 +7,6 @@ from pathlib import Path
 from common import (
     ADD,
     ANSWER,
-    FAILURE,
     FORMAT_2,
     FUNCTION,
     ROOT,
@@ -132,13 +131,12 @@ class Students(unittest.TestCase):
         self.assertIn("over 200 runs in one hand-in", row["notes"])
 
     def test_the_later_run_counts_whatever_the_files_are_called(self):
-        for year, verdict in [("2000", "complete"), ("2999", "failed")]:
-            failure = "$ ./multi_gpu sweep\n" + edited(FAILURE, "2026", year)
+        for year, cards in [("2000", "2 x Simulated T4"), ("2999", "2 x Other T4")]:
+            other = edited(SWEEP, "2026", year).replace("Simulated", "Other")
             for name in ("a.txt", "z.txt"):
-                row = self.one(
-                    {name: failure, "m.txt": f"$ ./multi_gpu sweep\n{SWEEP}"}
+                self.assertEqual(
+                    self.one({name: other, "m.txt": SWEEP})["cards"], cards
                 )
-                self.assertEqual(row["verdict"], verdict)
 
     def test_other_files_take_nothing_away(self):
         extra = {

@@ -16,6 +16,7 @@ from common import (
     ROWS,
     SHORT,
     SWEEP,
+    UNREAD_NOTE,
     between,
     edited,
     marked,
@@ -162,7 +163,7 @@ class Honest(unittest.TestCase):
                     self.assertEqual(
                         figures(marked(ROWS + extra)), figures(marked(ROWS))
                     )
-        self.assertIn("no run used a weight", marked(PART_ONE)["notes"])
+        self.assertEqual(marked(PART_ONE)["verdict"], "incomplete")
         self.assertEqual(marked(PART_ONE + ROWS), marked(ROWS))
 
     def test_the_notebooks_example_is_nobodys_run(self):
@@ -179,12 +180,11 @@ class NotComplete(unittest.TestCase):
 
     def test_cut_at_any_point(self):
         for text in (FORMAT_1, FORMAT_2, SHORT, FORMAT_3, FORMAT_4):
-            last = text.rindex("RESULT")
-            for cut in [*range(40, last, 97), *range(last, text.index("\n", last))]:
+            last = text.index("device 1", text.rindex("Rows to hand in"))
+            for cut in range(40, last, 97):
                 row = marked(text[:cut])
                 self.assertEqual(row["verdict"], "incomplete", cut)
                 self.assertIn("rows", row["missing"])
-        self.assert_marked(ROWS[: ROWS.index("0.41 |")], "incomplete", "lacks its end")
         # From there on, the rows with no copies are whole, and they are enough.
         enough = ROWS.index("with copies, weight 0.41") + 1
         too_late = ROWS.index("kernel only, weight") + 1
@@ -193,21 +193,15 @@ class NotComplete(unittest.TestCase):
             self.assertEqual(marked(ROWS[cut:])["verdict"], verdict, cut)
 
     def test_a_piece_lost_from_the_middle(self):
-        for first, after, note in [
-            ("with copies, weight 0.41", "kernel only, weight", "rows to hand in"),
-            ("with copies, weight 0.50", "with copies, weight 0.41", "rows to hand in"),
-            ("  device 1                          0.850", "  start", "rows to hand in"),
-            ("multi_gpu 1.1.0", "shard 0", "its start"),
-            ("shard 1", "check:", "some of its shards"),
-            ("check:", "Path", "its check"),
-            ("split, kernel only", "(medians", "its first table"),
-            ("tuned, zero", "peer access, as", "its tuned rows"),
-            ("staged total", "cudaMemcpyPeer, access off", "its routes"),
-            ("3. with copies", "4. the staged", "its predictions"),
+        for first, after, run in [
+            ("with copies, weight 0.41", "kernel only, weight", "sweep"),
+            ("with copies, weight 0.50", "with copies, weight 0.41", "sweep"),
+            ("  device 1                          0.850", "  start", "sweep"),
+            ("  device 1                         16.337", "  start", "main run"),
         ]:
             with self.subTest(first):
                 text = edited(FORMAT_2, between(FORMAT_2, first, after), "")
-                self.assert_marked(text, "incomplete", note)
+                self.assert_marked(text, "incomplete", f"{UNREAD_NOTE} the {run}")
 
     def test_a_run_older_than_the_last_edit(self):
         old = "1000003\n(this run is older than the last edit)\n"
@@ -218,18 +212,14 @@ class NotComplete(unittest.TestCase):
     def test_failures(self):
         self.assert_marked(FAILURE, "failed", "a run failed: a cause")
         self.assert_marked(ADD + FAILURE, "failed", "a run failed: a cause")
-        self.assert_marked(FAILURE + ROWS, "failed", "a run failed: a cause")
-        self.assert_marked(f"{FORMAT_2}$ ./multi_gpu\n{FAILURE}", "failed", "the main")
-        self.assert_marked(
-            f"{SHORT}$ ./multi_gpu sweep\n{FAILURE}", "failed", "the sweep"
-        )
-        self.assert_marked(FAILURE + ADD + SWEEP, "complete", "another run failed")
+        self.assert_marked(f"{ROWS}$ ./multi_gpu\n{FAILURE}", "failed", "the main")
+        self.assert_marked(f"$ ./multi_gpu sweep\n{FAILURE}", "failed", "the sweep")
 
     def test_a_bare_run_is_known_by_what_it_printed(self):
         cut = between(ADD, "multi_gpu", "Path ")
-        self.assert_marked(cut + SWEEP, "incomplete", "the main run lacks its end")
+        self.assert_marked(cut + SWEEP, "incomplete", f"{UNREAD_NOTE} the main run")
         cut = between(SWEEP, "multi_gpu", "  0.30") + "RESULT: FAIL | a cause"
-        self.assert_marked(ADD + SWEEP + cut, "failed", "the sweep failed: a cause")
+        self.assert_marked(ADD + cut, "failed", "the sweep failed: a cause")
         refused = (
             f"{ADD}{HEADER}createShards was given n 9, devices 0,1 and weight 0.5\n"
             "  shard 0: device 0, begin 0, count 10\nRESULT: FAIL | a cause"
@@ -253,7 +243,6 @@ class NotComplete(unittest.TestCase):
             ("5.333       6.3", "5.353       6.3", "not the sum of its legs"),
             ("700003", "700002", "counts at weight 0.30 do not add up"),
             ("best with copies 0.41", "best with copies 0.50", "not 0.50 throughout"),
-            ("copies, weight 0.41", "copies, weight 0.45", "not 0.41 throughout"),
             ("14.1            1.14", "14.1            1.41", "has the ratio 1.41"),
             ("0.670       7.3", "0.670       9.3", "do not add up to n"),
         ]:

@@ -38,6 +38,15 @@ def runs_by_hand(runs: list[Run]) -> list[Run]:
     ]
 
 
+def may_hide_rows(run: Run) -> bool:
+    """Whether it may be a run by hand, of which mark has not read rows or weight."""
+    if run.outcome == "FAIL" or run.lesson not in ("", "add", "part"):
+        return False
+    has_no_weight = run.result.get("peer") or (run.is_part_one and run.path)
+    is_read = is_whole(run) and (run.weight or has_no_weight)
+    return run.has_signs_of_rows and not is_read
+
+
 def gap_by_hand(runs: list[Run]) -> str:
     """One run at the weight 0.50 is enough, since that may be the best weight too."""
     splits = [(run, row) for run in runs for row in run.table if len(row.shards) > 1]

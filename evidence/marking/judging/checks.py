@@ -9,21 +9,12 @@ from collections.abc import Iterator
 
 from .. import earlier_formats
 from ..reading.runs import Run
-from ..reading.tables import Range, Row, printed, product, total
+from ..reading.tables import Range, Row, overlap, printed, product, size_of, total
 from .findings import Findings, findings_of
 
 Faults = Iterator[str]
 
-ELEMENT = 12e-6  # MB that the add moves for each element
 ROUTE = (32 << 20) * 1e-6
-
-
-def overlap(one: Range, other: Range) -> bool:
-    return one[0] <= other[1] and other[0] <= one[1]
-
-
-def size_of(count: int) -> Range:
-    return ELEMENT * count, ELEMENT * count
 
 
 def check_row(name: str, row: Row, size: Range, *baselines: Row) -> Faults:
@@ -37,7 +28,9 @@ def check_row(name: str, row: Row, size: Range, *baselines: Row) -> Faults:
 
 def check_group(row: Row, baseline: Row | None, size: Range) -> Faults:
     """A row of the add, and the rows under it."""
-    if row.ms:  # shards that were each timed alone have no figures together
+    # Shards that were each timed alone have no figures together.
+    baseline = baseline if baseline and baseline.ms else None
+    if row.ms:
         yield from check_row(row.label, row, size, *filter(None, [baseline]))
     if whole := row.start_to_finish:
         walls = earlier_formats.baselines_for_the_host(baseline) if baseline else []
@@ -100,9 +93,11 @@ def check_findings(found: Findings, n: int) -> Faults:
         ("best weight", found.best),
         ("balance point", found.balance),
     ]:
-        lacks_rows = rows and weight in found.without_rows()
-        if lacks_rows or found.said(label) not in ("", weight):
+        if found.said(label) not in ("", weight):
             yield f"the {label} is not {weight} throughout ({found.scope})"
+    for weight in list(found.rows)[1:] if found.best and found.balance else []:
+        if weight not in (found.best, found.balance):
+            yield f"{weight} is neither of the weights that it found ({found.scope})"
 
 
 def check_sweep(run: Run, n: int) -> Faults:
@@ -117,7 +112,7 @@ def faults_in(run: Run) -> Faults:
     if run.result and run.path not in ("", run.result["path"].lower()):
         yield f"the path is both {run.path} and {run.result['path']}"
     named = Counter(map(str.lower, run.cards()))
-    if run.listed_cards and named - Counter(run.listed_cards):
+    if len(run.listed_cards) >= named.total() and named - Counter(run.listed_cards):
         yield "the RESULT line names GPUs that the run does not list"
     check = check_sweep if run.lesson == "sweep" else check_add
     yield from check(run, int(run.result.get("n") or run.checked or 0))

@@ -1,39 +1,36 @@
-"""Chooses the run that counts, where a hand-in holds several of one lesson."""
+"""Chooses the run that counts, where a hand-in holds several of one lesson.
 
-from ..reading.runs import Run
+The notebook chooses the runs for its hand-in by the same rule.
+"""
+
+from itertools import accumulate
+
+from ..reading.runs import NO_TIME, Run
 from .gaps import is_whole
 
 
-def last_that_counts(runs: list[Run]) -> Run:
-    """The last run with no flags, if it passed and is up to date. If not, the last."""
-    whole = {run.ending for run in runs if run.version and is_whole(run)}
-    runs = [run for run in runs if run.version or run.ending not in whole]  # no excerpt
-    plain = [run for run in runs if run.command and " -" not in run.command]
-    if plain and plain[-1].outcome == "PASS" and not plain[-1].is_old:
-        return plain[-1]
-    return runs[-1]
+def in_order(files: list[list[Run]]) -> list[Run]:
+    """Within a file, its own order decides. Between files, the runs' times do."""
+    timed: list[tuple[str, Run]] = []
+    for runs in files:
+        start = min((run.time for run in runs if run.time), default=NO_TIME)
+        times = accumulate((run.time or start for run in runs), max)
+        timed += zip(times, runs, strict=True)
+    return [run for _, run in sorted(timed, key=lambda pair: pair[0])]
 
 
-def gives_way(run: Run, other: Run) -> bool:
-    """Rows with no ending count only if no other run shows as much."""
-    if run.outcome or not (run.is_excerpt and run.table) or other is run:
+def is_quoted(run: Run, other: Run) -> bool:
+    """Whether a run is only some rows of another, which shows more of itself."""
+    shows_more = other.version or (other.ending and not run.ending)
+    if run.version or not (shows_more and run.table and run.ending in other.ending):
         return False
-    if not is_whole(run):
-        return bool(other.outcome) or is_whole(other)
-    is_quoted = run.table[0].shards in [row.shards for row in other.table]
-    return (
-        other.outcome == "PASS"
-        and is_whole(other)
-        and (is_quoted or not other.is_slowed)
-    )
+    return run.table[0].shards in [row.shards for row in other.table]
 
 
-def run_that_counts(files: list[list[Run]], lesson: str) -> Run | None:
-    """Files have no order, so the times decide. Rows alone have none, and come last."""
-    every = [run for runs in files for run in runs if run.lesson == lesson]
-    able = [run for run in every if not any(gives_way(run, other) for other in every)]
-    able = [run for run in able if not run.is_slowed] or able
-    own = [[run for run in runs if run in able] for runs in files]
-    chosen = [last_that_counts(runs) for runs in own if runs]
-    chosen.sort(key=lambda r: (is_whole(r) and not r.time, r.time, is_whole(r)))
-    return last_that_counts(chosen) if chosen else None
+def run_that_counts(every: list[Run], lesson: str) -> Run | None:
+    """The last that passed and was not slowed. If there is none, the next best."""
+    runs = [run for run in every if run.lesson == lesson]
+    runs = [run for run in runs if not any(is_quoted(run, other) for other in runs)]
+    runs = [run for run in runs if not run.is_slowed] or runs
+    runs = [run for run in runs if is_whole(run)] or runs
+    return runs[-1] if runs else None

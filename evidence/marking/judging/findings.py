@@ -17,11 +17,9 @@ class Findings:
         self.rows = {row.label.split()[-1]: row for row in own}  # by weight
 
         field = "copies" if scope == SCOPES[0] else "kernel"
-        self.best = sweep.result.get(field) or self.said("best weight")
-        self.balance = sweep.result.get(f"balance_{field}") or self.said(
-            "balance point"
-        )
-        if sweep.result and not self.best:
+        self.best = self.weight("best weight", field)
+        self.balance = self.weight("balance point", f"balance_{field}")
+        if sweep.result and not (self.best or self.balance or sweep.result["more"]):
             self.best = earlier_formats.best_by_its_rows(sweep, list(self.rows))
 
         verdict = first(rf"balance point, {scope}: {WEIGHT} \((\w+ \w+)", sweep.text)
@@ -35,10 +33,10 @@ class Findings:
         """The weight on a line such as `best weight, with copies: 0.41`."""
         return first(rf"{label}, {self.scope}: ({WEIGHT})", self.sweep.text)
 
-    def without_rows(self) -> set[str]:
-        """The weights that need rows and lack them. An excerpt needs only the best."""
-        wanted = {self.best} if self.sweep.is_excerpt else {self.best, self.balance}
-        return wanted - {"", "none", *self.rows}
+    def weight(self, label: str, field: str) -> str:
+        """The RESULT line's, unless that line lacks it or has lost its last digit."""
+        said, result = self.said(label), self.sweep.result.get(field, "")
+        return said if said.startswith(result) else result
 
     def where_times_meet(self) -> str:
         return self.balance or earlier_formats.balance_under_its_chart(

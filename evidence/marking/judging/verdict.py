@@ -1,17 +1,23 @@
 """Judges the runs of one hand-in."""
 
 import re
-from itertools import chain, islice
+from itertools import islice
 
 from .. import earlier_formats
 from ..hand_in import HandIn
 from ..notes import Kind
 from ..reading.runs import Run
-from .by_hand import gap_by_hand, note_by_hand, runs_by_hand, weights_not_followed
+from .by_hand import (
+    gap_by_hand,
+    may_hide_rows,
+    note_by_hand,
+    runs_by_hand,
+    weights_not_followed,
+)
 from .checks import faults_in
-from .counting import run_that_counts
+from .counting import in_order, run_that_counts
 from .findings import findings_of
-from .gaps import gap_in, is_whole
+from .gaps import is_whole
 
 TITLES = {"add": "the main run", "sweep": "the sweep", "part": "the last run"}
 MOST_FAULTS = 3  # that are noted for one run
@@ -43,16 +49,14 @@ def judge_run(hand_in: HandIn, run: Run, has_rows: bool) -> None:
         hand_in.note(f"{title} failed: {run.cause}", Kind.FAILED)
     elif run.used_worked_answer:
         hand_in.note(f"{title} used the worked answer", Kind.INCOMPLETE)
-    elif gap := gap_in(run):
-        hand_in.note(f"{title} lacks {gap}", Kind.INCOMPLETE)
+    elif not is_whole(run):
+        hand_in.note(f"mark cannot read all the rows of {title}", Kind.UNCLEAR)
     else:
         for fault in islice(faults_in(run), MOST_FAULTS):
             hand_in.note(f"{title}: {fault}", Kind.INCONSISTENT)
 
 
-def judge_other(
-    hand_in: HandIn, run: Run, counted: dict[str, Run], has_rows: bool
-) -> None:
+def judge_other(hand_in: HandIn, run: Run, counted: dict[str, Run]) -> None:
     """A run that does not count can still show that the hand-in is not sound."""
     is_checked = run.result or (run.lesson == "part" and "part" in counted)
     if run.lesson in TITLES and is_checked and is_whole(run):
@@ -60,13 +64,30 @@ def judge_other(
             hand_in.note(f"a run that does not count: {fault}", Kind.INCONSISTENT)
     elif run.used_worked_answer and run.outcome == "PASS":
         hand_in.note("another run used the worked answer, and does not count")
-    elif run.outcome == "FAIL":
-        # It may be the one that is missing. With no header, it may also be Part I.
-        lacks_one = not has_rows or (run.version and "add" not in counted)
-        if not run.lesson and lacks_one:
-            hand_in.note(f"a run failed: {run.cause}", Kind.FAILED)
-        elif all(run.ending != each.ending for each in counted.values()):
-            hand_in.note("another run failed, and does not count")
+
+
+def mends(run: Run, failure: Run) -> bool:
+    """Whether a run passed that tries the student's lines as hard as the failure."""
+    is_as_hard = run.lesson in ("sweep", failure.lesson)
+    return is_whole(run) and (
+        is_as_hard or bool(run.weight and failure.lesson != "sweep")
+    )
+
+
+def judge_other_failure(
+    hand_in: HandIn, run: Run, later: list[Run], has_rows: bool
+) -> None:
+    """Unless a pass follows it, the code that failed may be the code handed in."""
+    is_excused = run.is_slowed or run.lesson not in ("", *TITLES)
+    is_mended = any(mends(each, run) for each in later)
+    if not run.lesson and not has_rows:  # it may be the sweep that is missing
+        hand_in.note(f"a run failed: {run.cause}", Kind.FAILED)
+    elif is_excused or MACHINE.search(run.cause) or is_mended:
+        hand_in.note("another run failed, and does not count")
+    else:
+        hand_in.note(
+            f"a run failed, and none like it passed later: {run.cause}", Kind.DOUBT
+        )
 
 
 def note_sweep(hand_in: HandIn, sweep: Run) -> None:
@@ -89,22 +110,14 @@ def note_machines(hand_in: HandIn, runs: list[Run]) -> None:
         hand_in.note("the main run and the sweep are from different machines")
 
 
-def outweighs_runs_by_hand(run: Run, is_last: bool) -> bool:
-    """Whether a run counts although the student's runs by hand are complete."""
-    if run.lesson == "sweep":
-        # A main run with a weight, on an empty exercise, fails just as a sweep does.
-        is_surely_one = run.command or run.chart or run.result or is_whole(run)
-        return bool(is_surely_one) and not run.is_slowed
-    return run.lesson == "add" or is_whole(run) or (run.outcome == "FAIL" and is_last)
-
-
-def runs_that_count(hand_in: HandIn, is_by_hand: bool) -> dict[str, Run]:
-    lasts = [runs[-1] for runs in hand_in.runs if runs]
+def runs_that_count(every: list[Run], is_by_hand: bool) -> dict[str, Run]:
     counted = {}
     for lesson in TITLES:
-        run = run_that_counts(hand_in.runs, lesson)
-        if run and (not is_by_hand or outweighs_runs_by_hand(run, run in lasts)):
-            counted[lesson] = run
+        if run := run_that_counts(every, lesson):
+            # Beside runs by hand that are complete, a worse run is not needed.
+            is_sound = is_whole(run) and not run.is_slowed
+            if is_sound or lesson == "add" or not is_by_hand:
+                counted[lesson] = run
     if "sweep" in counted:
         counted.pop("part", None)
     return counted
@@ -115,17 +128,21 @@ def judge(hand_in: HandIn) -> tuple[dict[str, Run], bool]:
 
     Returns the runs that count, by lesson, and whether the rows to hand in are there.
     """
-    every = list(chain(*hand_in.runs))
+    every = in_order(hand_in.runs)
     by_hand = runs_by_hand(every)
     gap = gap_by_hand(by_hand)
-    counted = runs_that_count(hand_in, is_by_hand=not gap)
+    counted = runs_that_count(every, is_by_hand=not gap)
     sweep = counted.get("sweep")
     has_rows = is_whole(sweep) if sweep else not gap
     for run in counted.values():
         judge_run(hand_in, run, has_rows)
-    for run in every:
-        if run not in counted.values():
-            judge_other(hand_in, run, counted, has_rows=bool(sweep) or not gap)
+    for k, run in enumerate(every):
+        if run in counted.values():
+            continue
+        if run.outcome != "FAIL":
+            judge_other(hand_in, run, counted)
+        elif all(run.ending != each.ending for each in counted.values()):
+            judge_other_failure(hand_in, run, every[k + 1 :], bool(sweep) or not gap)
 
     if sweep:
         note_sweep(hand_in, sweep)
@@ -133,6 +150,8 @@ def judge(hand_in: HandIn) -> tuple[dict[str, Run], bool]:
         hand_in.note(note_by_hand(by_hand))
         if weights := ", ".join(weights_not_followed(by_hand)):
             hand_in.note(f"the shards do not follow the weight {weights}", Kind.DOUBT)
+    elif any(map(may_hide_rows, every)):
+        hand_in.note("there are rows that mark cannot read whole", Kind.UNCLEAR)
     elif every:
         why = f", and {gap}" if by_hand and not any(run.form for run in every) else ""
         hand_in.note(f"the sweep is missing{why}", Kind.INCOMPLETE)

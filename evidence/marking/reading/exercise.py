@@ -9,6 +9,9 @@ LONGEST_FUNCTION = 20_000  # characters
 FUNCTION = loosely(r"(?:std::\S{,20} )?\bcreateShards\s?\([^(){};]{0,300}\)\W{0,9}?{")
 MARKED = loosely(r"worked answer: begin((?s:(?!answer:).){,20000}?)worked answer: end")
 BARE_LINES = re.compile(r"(?im)^(?:.*;.*\n){,9}(?:count|begin)\[[01]\] ?=(?:.*;.*\n?)+")
+SIGN_OF_CODE = re.compile(
+    r"(?i)\b(?:count|begin) ?\[ ?[01] ?\] ?=.*|<Shard> createShards.*"
+)
 # How the function names the weight before the exercise is done.
 GIVEN = re.compile(r"> weight|weight\.has_value|double w = [^;]*;")
 COMMENT = re.compile(r"//.*|/\*(?s:.{,2000}?)\*/")

@@ -9,7 +9,7 @@ from .text import flat, loosely
 
 NEWEST_FORMAT = 5
 MOST_FORMS = 50
-START = loosely(r"multi_gpu hand.in, format (\d{1,4})(, whole|, short|) name:")
+START = loosely(r"multi_gpu hand.in, format (\d{1,4})(?:, whole|, short|) name:")
 END = loosely(r"end of hand.in")
 BODY = loosely(r"\$ cat|\$ \./multi_gpu|\n//|\nstd::|end of hand.in|\Z")
 MADE = loosely(r"made: \d{4}.\d\d.\d\d \d\d:\d\d UTC(?= \$ cat|\W*\Z)")
@@ -22,9 +22,9 @@ LINES = {
 
 
 class Form:
-    def __init__(self, number: str, length: str, text: str) -> None:
+    def __init__(self, number: str, text: str) -> None:
         """`text` is all that follows `name:`, up to the next form."""
-        self.format, self.short = int(number), "short" in length.lower()
+        self.format = int(number)
         self.notes: dict[str, Kind] = {}
         if self.format > NEWEST_FORMAT:
             self.notes[f"format {number} is newer than mark"] = Kind.DOUBT
@@ -49,9 +49,9 @@ class Form:
 def sections(text: str) -> Iterator[tuple[str, Form | None]]:
     """The text that counts, in pieces, each with the form that it is in, if any."""
     before, *pieces = START.split(text)
-    if len(pieces) > 3 * MOST_FORMS:
+    if len(pieces) > 2 * MOST_FORMS:
         raise Unreadable(f"it holds over {MOST_FORMS} hand-ins")
-    forms = [Form(*pieces[k : k + 3]) for k in range(0, len(pieces), 3)]
+    forms = [Form(*pieces[k : k + 2]) for k in range(0, len(pieces), 2)]
     if forms and earlier_formats.is_snapshot(forms[-1]):
         for form in forms[:-1]:  # only their names matter
             yield "", form

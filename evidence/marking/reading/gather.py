@@ -7,7 +7,7 @@ from .. import earlier_formats
 from ..hand_in import HandIn
 from ..notes import Kind
 from .documents import EMPTY, Document
-from .exercise import answers_in, is_worked_answer
+from .exercise import SIGN_OF_CODE, answers_in, is_worked_answer
 from .files import File, Unreadable, reason
 from .form import Form, sections
 from .kinds import read_document
@@ -66,7 +66,8 @@ def add_words(
     hand_in.names += [name for name in reversed(names) if flat(name)]
     hand_in.sentences += [sentence] if flat(sentence) else []
     hand_in.prose += [prose.unlabelled] if prose.unlabelled else []
-    hand_in.stray = hand_in.stray or prose.stray
+    if prose.stray:
+        hand_in.signs.setdefault("sentence", prose.stray)
 
 
 def add_answers(hand_in: HandIn, document: Document, form: Form | None) -> None:
@@ -79,6 +80,9 @@ def add_answers(hand_in: HandIn, document: Document, form: Form | None) -> None:
         hand_in.note("the exercise's cell differs from the hand-in", Kind.DOUBT)
     if earlier_formats.is_out_of_date(form, document.text, differs):
         hand_in.note("the hand-in is older than the last edit or run", Kind.INCOMPLETE)
+
+    if not answers and (sign := SIGN_OF_CODE.search(document.text)):
+        hand_in.signs.setdefault("code", sign[0])
 
     began_blank = earlier_formats.began_blank(form) or document.words is not None
     for answer in answers:

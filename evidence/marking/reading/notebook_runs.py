@@ -1,6 +1,6 @@
 """Finds the student's runs in a notebook whose block does not settle them."""
 
-from .runs import Run
+from .runs import NO_TIME, Run
 
 
 def is_a_students(run: Run, has_prose: bool) -> bool:
@@ -15,10 +15,8 @@ def is_a_students(run: Run, has_prose: bool) -> bool:
 def students_runs(runs: list[Run], has_prose: bool) -> list[Run]:
     """A saved notebook's runs come in the order of its execution counts.
 
-    Those begin again after a restart. So a failure that a cell still shows goes last,
-    unless the headers' times show a later pass of its lesson.
+    Those begin again after a restart, so the headers' times come first. Within one
+    minute, a failure that a cell still shows goes last.
     """
-    passed = dict(sorted((run.lesson, run.time) for run in runs if run.result))
     runs = [run for run in runs if is_a_students(run, has_prose)]
-    runs = [r for r in runs if r.result or not "" < r.time < passed.get(r.lesson, "")]
-    return sorted(runs, key=lambda run: run.outcome == "FAIL" and not run.form)
+    return sorted(runs, key=lambda run: (run.time or NO_TIME, run.outcome == "FAIL"))

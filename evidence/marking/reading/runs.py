@@ -1,6 +1,7 @@
 """Finds the figures in one run of the program.
 
-It reads labels and figures, which every release keeps, and not the program's prose.
+It reads labels and figures, and a few of the program's sentences: those of the check,
+the predictions, a refused split, and the notices of --slow and of the worked answer.
 The patterns bound their repeats, so that no text can make them slow.
 """
 
@@ -9,10 +10,11 @@ import re
 from ..earlier_formats import OLD_RUN
 from .form import Form
 from .stretches import LANDMARK, PASS
-from .tables import MS, ROUTE, WHOLE, Row, table_in
+from .tables import MS, ROUTE, WHOLE, Row, overlap, size_of, table_in
 from .text import flat
 
 LONGEST_RUN = 600_000  # characters: twice a sweep of 64 shards
+NO_TIME = "9999"  # what shows no time is taken to be the latest
 NUMBER = r"(\d{0,9}\.?\d{1,20}(?:e-?\d{1,2})?)"
 # These are whole lines of Part I, which has no header and no RESULT line.
 PART_ONE_CARD = re.compile(r"(?im)^device \d{1,4}: (.{1,300})$")
@@ -27,9 +29,12 @@ PREDICTION = re.compile(
     r" ([1-5])\. (?:the shards|kernel only|with copies|the staged|peer access)"
     r".{1,70}? (held \(one gpu\)|held|did not hold|pending)"
 )
-# A guess, for a slowed sweep that shows neither its command nor a RESULT: PASS.
-SLOWED = re.compile(r"\((?:slowed|[^()]{0,200}?--slow)")
+SLOWED = "(slowed on purpose"
 WORKED = re.compile(r"note: this run used the worked answer|\| worked answer")
+# However they were pasted, rows keep two times, or a shard's name and then a figure.
+SIGN_OF_ROWS = re.compile(
+    r"\d\.\d{3,4}\b.{1,60}?\d\.\d{3,4}\b|\b(?:device|shard|gpu) ?\d\W{1,9}\d+[.,]\d"
+)
 # The program's source may be pasted beside a run. Its strings are not output.
 STRING = re.compile(r'"(?:\\.|[^"\n]){0,80}"')
 
@@ -48,9 +53,6 @@ class Run:
         self.result: dict[str, str] = {}  # the fields of a RESULT: PASS
         self.is_part_one = False  # by its last line
         self.read_landmarks(stretch)
-        # A student may paste any part of a run, but a transcript must be whole.
-        is_transcript = self.version and (self.command or self.outcome)
-        self.is_excerpt = not (form or is_transcript)
 
         stretch = STRING.sub("", stretch[-LONGEST_RUN:])
         text = self.text = flat(stretch).lower()
@@ -69,12 +71,14 @@ class Run:
             or first(PART_ONE_WEIGHT, stretch)
         )
         slow = self.result.get("slow") or first(r"--slow[ =](\d)", self.command)
-        is_guessed = not (slow or self.result)
-        self.is_slowed = bool(SLOWED.search(text)) if is_guessed else slow > "1"
+        self.is_slowed = slow > "1" or SLOWED in text
         table = table_in(text)
         self.lesson = self.find_lesson(table)
         self.table = [row for row in table if self.is_own(row)]
         self.rows = {row.label: row for row in self.table}
+        self.has_signs_of_rows = bool(SIGN_OF_ROWS.search(text))
+        if self.has_lost_digits():
+            self.result = {}
         self.is_old = OLD_RUN in text
         self.used_worked_answer = bool(WORKED.search(text))
 
@@ -103,9 +107,10 @@ class Run:
         """
         if named := first(r"^result: pass \| (\w{1,20}) \|", self.ending.lower()):
             return named
-        if self.is_excerpt and (self.is_part_one or not self.outcome):
-            if any("weight" in row.label for row in table):
-                return "sweep"
+        if self.outcome != "FAIL" and any("weight" in row.label for row in table):
+            return "sweep"
+        is_transcript = self.form or (self.version and self.command)
+        if not is_transcript and (self.is_part_one or not self.outcome):
             has_failed = self.outcome == "FAIL" and (self.part_one_cards or self.shards)
             if has_failed or any(row.shards for row in table):
                 return "part"
@@ -113,11 +118,18 @@ class Run:
                 return ""
         if self.command:
             return first(r" (?:-+(?=help|vers))?([a-z]+)(?!\S)", self.command) or "add"
-        if self.chart or "the weight was ignored" in self.ending:
+        if self.chart:
             return "sweep"
         # Part I prints shards with no header. Both lessons list those that they refuse.
         is_add = self.version and self.shards and "createshards" not in self.text
         return "add" if is_add else ""
+
+    def has_lost_digits(self) -> bool:
+        """A RESULT line that ends on its n may have been cut between two digits."""
+        n = self.result.get("n")
+        if not n or not self.ending.endswith(f" n {n}"):
+            return False
+        return not any(overlap(row.size, size_of(int(n))) for row in self.table)
 
     def is_own(self, row: Row) -> bool:
         """Part of another lesson's run may have been pasted above this one."""
@@ -127,7 +139,7 @@ class Run:
 
     def is_a_run(self) -> bool:
         has_result_line = self.outcome and not self.is_part_one
-        return bool(self.version or self.lesson or has_result_line)
+        return any((self.version, self.lesson, has_result_line, self.has_signs_of_rows))
 
     def cards(self) -> list[str]:
         """The name of each GPU that had work."""

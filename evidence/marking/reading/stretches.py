@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from .files import Unreadable
-from .tables import GROUP, MS, REAL, WEIGHT, WHOLE
+from .tables import FIGURES_FOLLOW, GROUP, WEIGHT, WHOLE
 from .text import flat, loosely
 
 MOST_RUNS = 200
@@ -23,7 +23,8 @@ EXAMPLE = loosely(r"example begins \W*multi_gpu(?s:(?!example).){,30000}example 
 PASS = loosely(
     r"RESULT: PASS \| (?P<lesson>\w{1,20}) \| (?P<path>\w{1,20}) \| "
     rf"(?P<cards>[^|]{{1,2000}}?) \| n (?P<n>{WHOLE})"
-    r"(?: \| (?:equal shares|uneven shares|weight (?P<weight>\d[\d.e+-]{0,20})))?"
+    r"(?: \| (?:equal shares|uneven shares"
+    r"|weight (?P<weight>\d[\d.e+-]{0,20})(?= \|)))?"  # or else it may have lost digits
     r"(?: \| peer (?P<peer>not run|no(?!t)|disabled|failed|one way|yes|mixed))?"
     rf"(?: \| best with copies (?P<copies>{WEIGHT}|none)"
     rf" \| best kernel only (?P<kernel>{WEIGHT}|none))?"
@@ -32,7 +33,6 @@ PASS = loosely(
     r"(?: \| slow (?P<slow>\d))?"
     r"(?P<noisy_copies> \| too noisy with copies)?"
     r"(?P<noisy_kernel> \| too noisy kernel only)?"
-    r"(?P<worked> \| worked answer)?"
     r"(?P<more> \|.{0,300})?"
 )
 # A long cause is wrapped, and goes on in small letters.
@@ -44,8 +44,8 @@ FAIL_AND_ADVICE = re.compile(
 # Where rows have no header and no ending, only their labels tell two runs apart.
 START_OR_GROUP = loosely(
     r"(?m)^(?:(?:device \d+:\s.{1,300}\n+){0,64}(?:path: \w+,|shard 0: device \d)"
-    r"|weight:\s[\d.]+$|Rows to hand in Time \(ms\))"
-    rf"|(?P<group>{GROUP}) (?:{REAL} {REAL}|(?:shard|device) \d+ {MS})"
+    r"|weight:\s[\d.]+$)|Rows to hand in Time \(ms\)"
+    rf"|(?P<group>{GROUP}){FIGURES_FOLLOW}"
 )
 
 
@@ -66,8 +66,6 @@ def at_landmarks(text: str) -> Iterator[int]:
 
 def at_new_tables(stretch: str) -> Iterator[int]:
     """The places where a row comes again, or where a run begins under some rows."""
-    if any(mark["version"] for mark in LANDMARK.finditer(stretch)):
-        return
     seen: set[str] = set()
     for found in START_OR_GROUP.finditer(stretch):
         label = flat(found["group"] or "").lower()

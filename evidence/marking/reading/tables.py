@@ -11,18 +11,19 @@ WEIGHT = r"[01]\.\d{2,3}"
 
 # These are for text that is on one line and in small letters.
 GROUP = rf"(?:whole array|split), {SCOPE}|{SCOPE}, weight {WEIGHT}"
-ALONE = rf" (?:device|shard) \d{{1,4}} {MS} {MS}"
+# Shards that were each timed alone have their figures on the lines under their group.
+FIGURES_FOLLOW = rf"(?=(?: \S{{1,40}}){{,6}}? {MS} {MS})"
 ROW = re.compile(
     rf" ({GROUP}|tuned, (?:kernel only|overlapped copies|zero copy)"
     r"|(?<! to )(?:device|shard) \d{1,4}|start to finish)"
     rf"(?: ({MS}) ({MS})(?: ({REAL}))?(?: \d{{1,9}}%|(?<=-))"
-    # Shards that were each timed alone stand under a weight with no figures.
-    rf"|(?<=\.\d\d)(?={ALONE})|(?<=\.\d\d\d)(?={ALONE}))"
+    rf"|(?:(?<=\.\d\d)|(?<=\.\d\d\d)){FIGURES_FOLLOW})"
 )
 ROUTE = re.compile(
     r" (leg 1|leg 2|staged total|cudamemcpypeer, access (?:off|on))"
     rf"(?:: [a-z \d]{{20,30}}?)? ({REAL}) ({REAL})"
 )
+ELEMENT = 12e-6  # MB that the add moves for each element
 
 Range = tuple[float, float]
 
@@ -42,6 +43,14 @@ def product(one: str, other: str) -> Range:
 
 def total(parts: list[Range]) -> Range:
     return sum(least for least, _ in parts), sum(most for _, most in parts)
+
+
+def overlap(one: Range, other: Range) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def size_of(count: int) -> Range:
+    return ELEMENT * count, ELEMENT * count
 
 
 def is_equal_share(weight: Range, shards: int) -> bool:
@@ -67,6 +76,11 @@ class Row:
             return total([shard.size for shard in self.shards])
         return product(self.ms, self.rate)
 
+    def can_hold(self, shard: "Row") -> bool:
+        """Only a split has rows for its shards, and it has one for each."""
+        is_split = not self.label.startswith(("whole array", "tuned"))
+        return is_split and all(shard.label != each.label for each in self.shards)
+
 
 def table_in(text: str) -> list[Row]:
     """Per-device rows with no row above them go under one whose label is empty."""
@@ -76,10 +90,11 @@ def table_in(text: str) -> list[Row]:
         last = rows[-1] if rows and rows[-1].start_to_finish is None else None
         if "," in row.label:
             rows.append(row)
-        elif row.label.endswith(" 0") and (not last or last.shards):
-            rows.append(Row("", "", "", shards=[row]))
-        elif last and row.label == "start to finish":
-            last.start_to_finish = row
-        elif last:
+        elif row.label == "start to finish":
+            if last:
+                last.start_to_finish = row
+        elif last and last.can_hold(row):
             last.shards.append(row)
+        else:
+            rows.append(Row("", "", "", shards=[row]))
     return [row for row in rows if row.label or len(row.shards) > 1]

@@ -4,13 +4,16 @@ from ..hand_in import HandIn
 from ..notes import Kind
 
 
-def done_of(hand_in: HandIn, missing: list[str]) -> str:
+def done_of(hand_in: HandIn, absent: list[str]) -> str:
+    """It is `no` only if mark is sure. `absent` has the words that left no sign."""
     kinds = set(hand_in.notes.values())
     if hand_in.verdict in ("failed", "inconsistent"):
         return "no"
-    if hand_in.verdict == "complete" and not missing:
-        return "check" if Kind.DOUBT in kinds else "yes"
-    return "check" if Kind.UNREAD in kinds else "no"
+    if absent or Kind.INCOMPLETE in kinds:
+        return "check" if Kind.UNREAD in kinds else "no"
+    return (
+        "yes" if hand_in.verdict == "complete" and Kind.DOUBT not in kinds else "check"
+    )
 
 
 def why_of(hand_in: HandIn, missing: list[str]) -> str:

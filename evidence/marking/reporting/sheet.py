@@ -97,7 +97,8 @@ def timings_of(run: Run) -> list[str]:
 
 def is_in_class_figures(run: Run) -> bool:
     if run.lesson == "add":  # an excerpt may lack what the summary counts
-        return len(run.predictions) == 5
+        has_splits = all(f"split, {scope}" in run.rows for scope in SCOPES)
+        return has_splits and len(run.predictions) == 5
     return not run.is_slowed
 
 
@@ -106,15 +107,17 @@ def mark(hand_in: HandIn) -> Marked:
     row = figures_of(runs) | words_of(hand_in)
     has = {"code": row["answer"], "rows": has_rows, "sentence": row["sentence"]}
     missing = [part for part, there in has.items() if not there]
-    if missing == ["sentence"] and hand_in.stray:
-        text = hand_in.stray[:80]
-        hand_in.note(f"there is text that may be the sentence: '{text}'", Kind.UNREAD)
+    unread = [part for part in missing if part != "rows"]  # judge has noted those
+    absent = [part for part in unread if not hand_in.signs.get(part)]
+    for part in [] if absent else unread:
+        text = hand_in.signs[part][:80]
+        hand_in.note(f"there is text that may be the {part}: '{text}'", Kind.DOUBT)
     row |= {
         "file": hand_in.file,
         "verdict": hand_in.verdict,
         "missing": ", ".join(missing),
         "notes": "; ".join(hand_in.notes)[:LONGEST_NOTES],
-        "done": done_of(hand_in, missing),
+        "done": done_of(hand_in, absent),
         "why": why_of(hand_in, missing)[:LONGEST_NOTES],
     }
     marked = Marked(row)
