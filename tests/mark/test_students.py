@@ -81,8 +81,8 @@ class Students(unittest.TestCase):
         return rows
 
     def one(self, files):
-        (row,) = self.rows(under("class/a/", files), "class").values()
-        return row
+        files = under("class/a/", files) | {"class/b.txt": ""}
+        return self.rows(files, "class")["class/a"]
 
     def assert_two(self, rows, first, second):
         found = {name: (row["verdict"], row["missing"]) for name, row in rows.items()}
@@ -115,16 +115,37 @@ class Students(unittest.TestCase):
 
     def test_two_classes_from_canvas(self):
         students = ("canvas_12", "canvas_LATE_123")
-        link = {"link_5_link.html": "<p>Click here to go to the submission.</p>"}
+        link = {"link_5_link.html": "<p>Click here.</p>", "other_6_link.html": ""}
         files = {
             "x/one.zip": zipped(LAYOUTS[students]),
             "x/submissions.zip": zipped(link),
         }
         rows = self.rows(files, *files)
+        del rows["x/submissions.zip/other_6"]
         row = rows.pop("x/submissions.zip/link_5")
         self.assertIn("it is a link", row["notes"])
         self.assert_two(rows, *(f"x/one.zip/{student}" for student in students))
         self.assertIn("x/submissions.zip/link_5", self.rows(files, "x"))
+
+    def test_a_class_is_never_one_student(self):
+        texts = [FORMAT_2, FUNCTION + ROWS, "I could not do it."]
+        for names in [
+            [f"day_91_2026010{k}_work.txt" for k in range(3)],
+            ["day_91_1_a.txt", "Day_92_2_b.txt", "day_92_3_c.txt"],
+            ["day_91_1_a.txt", "lab_91_2_b.txt", "lab_91_3_c.txt"],
+            [f"CS_4220_7100_{name}/work.txt" for name in "abc"],
+            [f"shared/transcript({k}).txt" for k in range(3)],
+        ]:
+            files = dict(zip(names, texts, strict=True))
+            for path, given in [
+                ("class", under("class/", files)),
+                ("shared-1-001.zip", {"shared-1-001.zip": zipped(files)}),
+            ]:
+                with self.subTest(path, names=names):
+                    rows = self.rows(given, path).values()
+                    self.assertCountEqual(
+                        [row["missing"] for row in rows], ["", "sentence", "code, rows"]
+                    )
 
     def test_a_class_that_is_taken_for_one_student_gets_a_note(self):
         row = self.one({f"{k}.txt": FORMAT_2 for k in range(101)})

@@ -2,42 +2,61 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from .files import File, find_files
 
+Parts = tuple[str, ...]  # of a path
+
 # Moodle: NAME_ID_assignsubmission_file, or _onlinetext. Gradescope: submission_ID.
 MOODLE_OR_GRADESCOPE = re.compile(r".+?(?=_assignsubmission_)|submission_\d+$")
 # NAME_ID_FILEID_FILE, or anon_CODE for NAME_ID. A late one has LATE before the ID.
-CANVAS = re.compile(r"(?:(?:LATE_)?anon_[^_]+|.+?_\d+)(?=_\d+_|_(?:text|link)\.html$)")
+CANVAS = re.compile(
+    r"(?:(?:LATE_)?anon_([^_]+)|(.+?)_(\d+))(?=_\d+_|_(?:text|link)\.html$)"
+)
 
 
-def level_of_students(path: PurePath, is_alone: bool) -> int:
-    """How many parts of a file's path come before the one that names its student."""
-    names = [PurePath(file.name).parts for file in find_files(str(path))]
-    level = len(os.path.commonprefix(names))  # under folders that only wrap the rest
-    is_canvas = all(CANVAS.match(n[-1]) for n in names)
-    has_zips = any(n[-1].lower().endswith(".zip") for n in names)
-    if is_canvas or has_zips or any(len(n) > level + 1 for n in names):
-        return level
-    # Only plain files: they are one student's, unless their folder is the class itself.
-    top = len(path.parts)
-    if is_alone and all(n[top:-1] in ((), (path.stem,)) for n in names):
-        return level
-    return top if is_alone else max(top - 1, 0)
+def canvas_folders(files: list[Parts]) -> set[Parts]:
+    """A course or a day can look like NAME_ID. But in a class, both of those vary."""
+    names, ids = defaultdict(set), defaultdict(set)
+    for parts in files:
+        for k, part in enumerate(parts):
+            if found := CANVAS.match(part):
+                code, name, number = found.groups()
+                names[parts[:k]].add(code or name.lower())
+                ids[parts[:k]].add(code or number)
+    return {folder for folder in names if min(len(names[folder]), len(ids[folder])) > 1}
+
+
+def is_one_students(files: list[Parts], level: int) -> bool:
+    """Of several paths, one that holds only plain files is one student's."""
+    return all(
+        len(n) <= level + 1 and not n[-1].lower().endswith(".zip") for n in files
+    )
 
 
 def with_students(paths: list[str]) -> Iterator[tuple[str, File]]:
     """Each file with its student. One student's files come one after another."""
+    files = {path: [PurePath(f.name).parts for f in find_files(path)] for path in paths}
+    canvas = canvas_folders([parts for own in files.values() for parts in own])
     for path in sorted(paths):
-        level = level_of_students(PurePath(path), is_alone=len(paths) == 1)
+        wrapper = tuple(
+            os.path.commonprefix(files[path])
+        )  # folders around all the rest
+        level, top = len(wrapper), len(PurePath(path).parent.parts)
+        is_class = len(paths) == 1 or wrapper in canvas
+        if not is_class and is_one_students(files[path], level):
+            level = top
         for file in find_files(path):
             parts = PurePath(file.name).parts
             student, at = PurePath(*parts[: level + 1]), min(level, len(parts) - 1)
-            for k in reversed(range(len(PurePath(path).parent.parts), len(parts))):
+            for k in reversed(range(top, len(parts))):
                 is_top = k == at or parts[k - 1].startswith("submissions")
                 found = MOODLE_OR_GRADESCOPE.match(parts[k])
-                if found := found or (CANVAS.match(parts[k]) if is_top else None):
+                if not found and is_top and parts[:k] in canvas:
+                    found = CANVAS.match(parts[k])
+                if found:
                     student = PurePath(*parts[:k], found[0])  # the outermost one wins
             yield str(student), file
