@@ -146,7 +146,13 @@ class Done(unittest.TestCase):
     def test_a_name_under_its_label(self):
         for name in (f"Name:\n{NAME}", f"1. Name:\r\n\r\n{NAME}\r\n"):
             self.assert_read(hand_in(name=name))
-        for below in (FUNCTION, BLOCK, "2. My function\n", f"Sentence: {SENTENCE}\n"):
+        for below in (
+            FUNCTION,
+            BLOCK,
+            "2. My function\n",
+            "My code\n",
+            f"Sentence: {SENTENCE}\n",
+        ):
             self.assertEqual(brief(f"Name:\n{below}{FUNCTION}{BLOCK}")["name"], "")
 
     def test_rows_that_a_terminal_broke_at_any_width(self):

@@ -16,6 +16,7 @@ from common import (
     SWEEP,
     WORKED_LINES,
     between,
+    brief,
     edited,
     marked,
     sample,
@@ -99,6 +100,50 @@ class Sentence(unittest.TestCase):
         self.assertNotIn(
             "has no label", marked(f"{ROWS}sentence:\n{SENTENCE}")["notes"]
         )
+
+    def test_a_heading_under_an_empty_label_is_not_one(self):
+        for heading, done in [
+            ("My createShards function", "no"),
+            ("Meine Funktion", "check"),
+            ("The lines that I wrote on Kaggle", "check"),
+        ]:
+            for gap in ("\n", "\n\n"):
+                row = brief(f"Sentence:{gap}{heading}\n{FUNCTION}{ROWS}")
+                self.assertEqual(row["done"], done, heading)
+        for gap in ("\n", "\n\n"):
+            row = brief(f"Sentence:{gap}{SENTENCE}\n\nMy function\n{FUNCTION}{ROWS}")
+            self.assertEqual((row["done"], row["sentence"]), ("yes", SENTENCE))
+
+    def test_all_of_its_lines_are_kept(self):
+        for second in [
+            "./multi_gpu sweep, because both shards are on one GPU.",
+            "it as $ ./multi_gpu sweep with no flags.",
+            "nvcc and then the sweep.",
+            "|t0 - t1| down to zero.",
+            "Date: today, n: 100000",
+            "\nAnd this is a second paragraph.",
+            "\n./multi_gpu sweep, in a mail that doubles each line's end.",
+        ]:
+            own = f"It stayed at 0.50 when I ran\n{second}"
+            labelled = f"Sentence: {own}\n"
+            for text in (FUNCTION + ROWS + labelled, labelled + FUNCTION + ROWS):
+                row = brief(text)
+                self.assertEqual(
+                    (row["done"], row["sentence"]), ("yes", " ".join(own.split()))
+                )
+
+    def test_one_that_runs_into_code_or_output_gets_a_note(self):
+        for line in ("count[0] = w * n;", "best weight, with copies: 0.41"):
+            row = brief(f"{FUNCTION}{ROWS}Sentence: It stayed, as I had\n{line}\n")
+            self.assertIn(f"the sentence is shown up to '{line}'", row["why"])
+
+    def test_every_label_counts(self):
+        row = brief(f"{FUNCTION}{ROWS}Sentence: It moved.\n\nSentence: {SENTENCE}")
+        self.assertEqual(row["sentence"], f"It moved. {SENTENCE}")
+
+    def test_a_label_where_mark_takes_no_prose(self):
+        row = brief(f"// Sentence: {SENTENCE}\n{FUNCTION}{ROWS}", "cu")
+        self.assertEqual(row["done"], "check")
 
     def test_a_long_one_is_cut_with_a_note(self):
         row = marked(with_line(FORMAT_3, "sentence", "word " * 2000))

@@ -15,7 +15,8 @@ from .labels import NAME, sentence_in_cell
 from .mail import mail_in, open_mail
 from .notebook_runs import students_runs
 from .prose import prose_in
-from .runs import LONGEST_RUN, Run
+from .runs import LONGEST_RUN, Run, first
+from .sentence import SIGN_OF_A_SENTENCE, labelled_sentences
 from .stretches import MOST_RUNS, stretches
 from .text import flat
 
@@ -46,28 +47,37 @@ def add_runs(
         hand_in.note("the notebook was saved without its outputs")
 
 
+def add_typed_sentence(hand_in: HandIn, document: Document, outside: list[str]) -> None:
+    """For a document in which neither a form nor the hand-in's cell gives one."""
+    text = document.prose[-LONGEST_RUN:]
+    no_forms = "\n".join(section for section, form in sections(text) if not form)
+    for sentence in labelled_sentences(no_forms):
+        hand_in.sentences.append(sentence.text)
+        if sentence.cut_at:
+            hand_in.note(f"the sentence is shown up to '{sentence.cut_at[:80]}'")
+
+    prose = prose_in(outside if text == document.text else take_apart(text)[2])
+    hand_in.prose += [prose.unlabelled] if prose.unlabelled else []
+    sign = "" if document.is_ours else first(SIGN_OF_A_SENTENCE, document.text)
+    if prose.stray or sign:
+        hand_in.signs.setdefault("sentence", sign or prose.stray)
+
+
 def add_words(
     hand_in: HandIn, document: Document, forms: list[Form], outside: list[str]
 ) -> None:
     """The name and sentence: the form's, or else the hand-in cell's, or the text's."""
-    if (text := document.prose[-LONGEST_RUN:]) != document.text:
-        outside = take_apart(text)[2]
-    prose = prose_in(outside)
     cell = document.words
     typed = NAME.findall(document.text if cell is None else f"{cell}\n{document.prose}")
     is_page = document.is_notebook and not document.prose  # its code may say `name:`
     typed = typed[:1] if is_page else typed
     names = [form.name for form in forms if form.name] or typed
-    sentence = (
-        (forms[-1].sentence if forms else "")
-        or sentence_in_cell(cell or "")
-        or prose.labelled
-    )
     hand_in.names += [name for name in reversed(names) if flat(name)]
-    hand_in.sentences += [sentence] if flat(sentence) else []
-    hand_in.prose += [prose.unlabelled] if prose.unlabelled else []
-    if prose.stray:
-        hand_in.signs.setdefault("sentence", prose.stray)
+    sentence = (forms[-1].sentence if forms else "") or sentence_in_cell(cell or "")
+    if flat(sentence):
+        hand_in.sentences.append(sentence)
+    else:
+        add_typed_sentence(hand_in, document, outside)
 
 
 def add_answers(hand_in: HandIn, document: Document, form: Form | None) -> None:

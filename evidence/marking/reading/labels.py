@@ -2,7 +2,7 @@
 
 import re
 
-from .not_prose import OUTPUT
+from .not_prose import OUTPUT, is_greeting_or_title
 
 # As in "1.", "(2)", "c)", "iv." or a number in a circle.
 NUMBER = r"(?:\d{1,9}|[\u2460-\u2473]|(?:[a-z]|[iv]{2,3})(?=[.)\uff09]))"
@@ -16,11 +16,12 @@ NUMBERED = re.compile(rf"(?i)\(?{NUMBER}[.)\uff09\u3001] ")
 
 
 def with_names_beside_labels(text: str) -> str:
-    """A name may stand on the line under its label. Code and output may not."""
+    """A name may stand on the line under its label. Code, output or a title may not."""
 
     def joined(found: re.Match[str]) -> str:
-        is_other = OUTPUT.match(found[2].lower()) or NUMBERED.match(found[2])
-        return found[0] if is_other else f"{found[1]} {found[2]}"
+        label, line = found.groups()
+        is_other = OUTPUT.match(line.lower()) or NUMBERED.match(line)
+        return found[0] if is_other or is_greeting_or_title(line) else f"{label} {line}"
 
     return NAME_BELOW.sub(joined, text)
 

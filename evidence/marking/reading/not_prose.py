@@ -20,7 +20,7 @@ OUTPUT = re.compile(
     r"|\d\. .* (?:held|did not hold|pending)$|pass: every row|fail: "
     r"|(?:whole array|split|tuned|cudamemcpypeer), [a-z ]+(?:\d+ )?\d+\.\d+ \d"
     rf"|(?:{SCOPE}, weight \S+|(?:device|shard) \d+|start to finish) {MS} {MS}"
-    rf"|{SCOPE}, weight {WEIGHT}$|no best weight: |note: this run used "
+    rf"|{SCOPE}, weight {WEIGHT}$|no best weight[:,] |note: this run used "
 )
 DEVICE = re.compile(r"(?i)device \d+: ")  # Part I begins with these lines
 
@@ -55,6 +55,7 @@ STOCK_WORD = re.compile(
     r"|many|warm|very|much|advance|time|sorry|late|delay|sent|iphone|ipad|phone|android"
     r"|prof|professor|dr|mr|mrs|ms|sir|madam|teacher|everyone|there|submission|solution"
     r"|answer|work|hand|code|function|rows|output|results|transcript|notebook|files?"
+    r"|createshards"
     r"|(?:homework|assignment|exercise|lesson|lab|day|week)(?: \d+)?)\b"
 )
 MOST_NAMES = 6  # in a greeting and a signature together

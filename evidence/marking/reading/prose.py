@@ -1,4 +1,4 @@
-"""Finds a sentence outside the notebook's form.
+"""Finds what may be a sentence, where no label shows one.
 
 Prose is what is left when code and the program's output are taken away. It is found
 by its place, and never by its subject or its language.
@@ -11,11 +11,10 @@ from itertools import takewhile
 
 from .labels import NAME, NUMBERED, SENTENCE
 from .not_prose import APART, BEST, CODE, DEVICE, FINDING, OUTPUT, is_greeting_or_title
+from .sentence import HEADING, LABEL
 from .text import flat
 
 LONGEST_PROSE = 2000  # characters. More than this is a report, not a sentence
-LABEL = re.compile(f"(?i){SENTENCE}")
-BEFORE_A_LABEL = re.compile(f"(?im)^(?={SENTENCE})")
 # The program indents what it says under a finding. A student's text is not indented.
 UNDER_A_FINDING = re.compile(
     rf"(?im)^(([> ]{{,40}})(?:{FINDING}).*)(?:\n\2  (?! *{SENTENCE}).*\S.*)+"
@@ -27,7 +26,6 @@ CUT = "---"
 
 @dataclass
 class Prose:
-    labelled: str = ""  # what follows "Sentence:"
     unlabelled: str = ""  # reads like a sentence
     stray: str = ""  # does not, but mark cannot rule it out
 
@@ -69,11 +67,11 @@ def passages(lines: list[str]) -> Iterator[str]:
     """Each series of lines that could be prose. A heading stands alone."""
     passage: list[str] = []
     for line in [*filter(None, lines), CUT]:
-        is_apart = (APART.match(line) or NAME.match(line)) and not LABEL.match(line)
-        is_heading = re.match("#+ ", line) and not LABEL.match(line)
+        is_apart = APART.match(line) or NAME.match(line)
+        is_heading = re.match("#+ ", line)
         is_next_item = passage and NUMBERED.match(passage[0]) and NUMBERED.match(line)
         if is_apart or is_heading or is_next_item:
-            if passage and re.fullmatch(".{,35}:", passage[-1]):  # such as "My rows:"
+            if passage and HEADING.fullmatch(passage[-1]):
                 passage.pop()
             yield " ".join(passage)
             passage = []
@@ -94,21 +92,15 @@ def could_be_own(passage: str) -> bool:
 
 
 def prose_in(stretches: list[str]) -> Prose:
-    labelled = ""
     loose: list[str] = []
     unsure: list[str] = []
-    # A label counts wherever it stands, even between two tables.
-    for piece in (each for text in stretches for each in BEFORE_A_LABEL.split(text)):
+    for piece in (each for text in stretches for each in LABEL.split(text)):
         lines = REMARK.sub(lambda found: " ".join(found[0].split()), piece).split("\n")
-        first = [lines.pop(0)] if LABEL.match(piece) else []
         around, doubtful = without_output(without_code(lines))
         unsure += passages(doubtful)
-        for passage in passages(first + around):
-            if not (label := LABEL.match(passage)):
-                (loose if reads_like_a_sentence(passage) else unsure).append(passage)
-            elif not is_greeting_or_title(sentence := passage[label.end() :].strip()):
-                labelled = sentence
+        for passage in passages(around):
+            (loose if reads_like_a_sentence(passage) else unsure).append(passage)
     unlabelled, stray = (" ".join(filter(could_be_own, x)) for x in (loose, unsure))
     if len(unlabelled) > LONGEST_PROSE:
-        return Prose(labelled, stray=unlabelled)
-    return Prose(labelled, unlabelled, stray)
+        return Prose(stray=unlabelled)
+    return Prose(unlabelled, stray)
