@@ -1,4 +1,4 @@
-"""Format 4, and the notebook that writes it, as a saved file or as a copied page."""
+"""The block, and the notebook that writes it, as a saved file or as a copied page."""
 
 import html
 import json
@@ -13,6 +13,7 @@ from common import (
     LINES,
     MAIN,
     PLAIN,
+    ROOT,
     SENTENCE,
     SLOWED,
     WORKED_LINES,
@@ -25,15 +26,19 @@ from common import (
 )
 
 BLANK = edited(FUNCTION, LINES, "")
-READY = f"READY. Copy this block:\n\n```text\n{FORMAT_4}```\n"
+WORDS = f"Name: Placeholder Name\nSentence: {SENTENCE}"
+NO_WORDS = "Name:\nSentence:"
+READY = (
+    f"READY. Copy this block.\nOn a later day, run nothing.\n\n```text\n{FORMAT_4}```\n"
+)
 NOT_READY = "NOT READY. Still missing:\n  - a sweep of the present code\n"
 EQUAL, *_, UNFINISHED = runs_in("part-1-runs")
 LATE_FAILURE = edited(FAILURE, "2026", "2999")
 
 
-def notebook(function=FUNCTION, sweep=PLAIN, words="Name:\nSentence:", said=READY):
+def notebook(function=FUNCTION, sweep=PLAIN, words=WORDS, said=READY):
     """The cells in the order of the page, as Run all leaves them."""
-    hand_in = code(7, said, f"%%script python3 .multi_gpu/hand_in.py\n{words}")
+    hand_in = code(7, said, f"%%script sh -c \"hand_in; echo 'NOT READY.'\"\n{words}")
     return [
         text("Each GPU adds its own part of the array.", "about-start"),
         code(1, "Writing .multi_gpu/x", "%%writefile .multi_gpu/x\nname: str"),
@@ -84,8 +89,66 @@ class Block(unittest.TestCase):
 
     def test_its_name_may_be_empty(self):
         said = with_line(READY, "name", "")
-        for row in in_every_form(notebook(said=said)):
+        for row in in_every_form(
+            notebook(words=f"Name:\nSentence: {SENTENCE}", said=said)
+        ):
             self.assertEqual(row, marked(FORMAT_4) | {"name": ""})
+
+
+class Words(unittest.TestCase):
+    def test_the_cell_counts_as_it_now_stands(self):
+        words = "Name: Mended Name\nSentence: It stayed when I ran\n./multi_gpu sweep."
+        mended = {
+            "name": "Mended Name",
+            "sentence": "It stayed when I ran ./multi_gpu sweep.",
+            "notes": "",
+        }
+        for row in in_every_form(notebook(words=words)):
+            self.assertEqual(row | {"notes": ""}, marked(FORMAT_4) | mended)
+            self.assertIn("the sentence is that of the hand-in's cell", row["notes"])
+        self.assertEqual(
+            brief(json.dumps({"cells": notebook(words=words)}))["done"], "yes"
+        )
+
+    def test_the_cell_without_its_first_line_or_its_id(self):
+        *above, cell, below = notebook(words=edited(WORDS, "One link", "A link"))
+        for change in ({"source": cell["source"].partition("\n")[2]}, {"id": "a1"}):
+            self.assertRegex(saved(*above, cell | change, below)["sentence"], "^A link")
+
+    def test_an_emptied_cell_leaves_the_blocks_words_and_a_doubt(self):
+        for row in in_every_form(notebook(words=NO_WORDS)):
+            self.assertEqual(row | {"notes": ""}, marked(FORMAT_4) | {"notes": ""})
+            self.assertIn("the hand-in's cell has no sentence", row["notes"])
+        for words in (NO_WORDS, "", "I typed over the labels."):
+            row = brief(json.dumps({"cells": notebook(words=words)}))
+            self.assertEqual((row["done"], row["sentence"]), ("check", SENTENCE))
+
+
+class OwnProgram(unittest.TestCase):
+    def test_the_last_section_changes_nothing(self):
+        source = f"%%writefile starter.cu\n{(ROOT / 'evidence/starter.cu').read_text()}"
+        rows = " .:*#@\nwith copies 1.234 0.987 1.25\nrounds only 0.500 0.260 1.92\n"
+        outputs = [
+            f"{rows}PASS: the split gives what one GPU gives\n",
+            f"{rows}FAIL: cell (3, 4) differs, in shard 1\n",
+            'starter.cu(9): error: expected a ";"\n    count[0] = 1\n',
+            f"Name: glider\nSentence: It flies.\nweight: 0.5\n{FAILURE}",
+        ]
+        for cells in (
+            notebook(),
+            notebook(said=""),
+            notebook(sweep="", said=NOT_READY),
+            notebook(BLANK, "", NO_WORDS, NOT_READY),
+        ):
+            expected = in_every_form(cells)
+            for printed in outputs:
+                section = [
+                    text("## Your own program\n\nChange newCell.", "about-starter"),
+                    code(8, "Writing starter.cu", source),
+                    code(9, printed, "!nvcc -o starter starter.cu && ./starter"),
+                    text("After that, read about NCCL.", "about-end"),
+                ]
+                self.assertEqual(in_every_form(cells + section), expected, printed)
 
 
 class Page(unittest.TestCase):
@@ -108,7 +171,9 @@ class Page(unittest.TestCase):
                 self.assertEqual(row | {"notes": ""}, marked(FORMAT_4) | {"notes": ""})
 
     def test_untouched(self):
-        cells = notebook(BLANK, "This cell waits for the exercise.", said=NOT_READY)
+        cells = notebook(
+            BLANK, "This cell waits for the exercise.", NO_WORDS, NOT_READY
+        )
         for row in in_every_form(cells):
             self.assertEqual(
                 (row["verdict"], row["name"], row["missing"]),
@@ -125,6 +190,7 @@ class Page(unittest.TestCase):
                 f"Name: Placeholder Name\nSentence:\n{first},\n{second}",
                 NOT_READY,
             ),
+            (f"Name: Placeholder Name\nSentence: {first},\n{second}", ""),
         ]:
             cells = [*notebook(words=words, said=said), code(8, SLOWED, "more()")]
             for row in in_every_form(cells):
@@ -139,6 +205,6 @@ class Page(unittest.TestCase):
 
     def test_the_worked_answer_was_put_there_by_the_student(self):
         function = edited(FUNCTION, LINES, WORKED_LINES)
-        for row in in_every_form(notebook(function, said=NOT_READY)):
+        for row in in_every_form(notebook(function, words=NO_WORDS, said=NOT_READY)):
             self.assertEqual(row["missing"], "sentence")
             self.assertIn("a copy of the worked answer", row["notes"])

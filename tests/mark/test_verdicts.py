@@ -69,8 +69,11 @@ class Formats(unittest.TestCase):
             self.assertEqual(row | {"notes": ""}, marked(FORMAT_3) | {"notes": ""})
 
     def test_a_newer_format_is_named(self):
-        row = marked(edited(FORMAT_3, "format 3", "format 6"))
-        self.assertIn("format 6 is newer", row["notes"])
+        self.assertEqual(
+            marked(edited(FORMAT_4, "format 4", "format 6")), marked(FORMAT_4)
+        )
+        row = marked(edited(FORMAT_4, "format 4", "format 7"))
+        self.assertIn("format 7 is newer", row["notes"])
 
 
 class Honest(unittest.TestCase):

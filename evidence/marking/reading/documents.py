@@ -9,16 +9,22 @@ from .exercise import first_function
 from .files import Unreadable
 from .labels import with_names_beside_labels
 from .prose import without_explanations
+from .sentence import LABEL
 from .text import plain
 from .wrapping import unwrapped
 
 EMPTY = "it is empty"
 EXERCISE = "%%writefile create_shards.cu"
 # The cell that makes the hand-in holds the name and the sentence.
-# On a copied page, only its output shows where that cell ends. Or else its labels do.
+# On a copied page, it ends at its output or, if it has none, at the next heading.
 HAND_IN_CELL = re.compile(
-    r"(?im)^%%script (?:python3|sh ).*\n+((?:name|sentence):"
-    r"(?:(?:.*\n){1,12}?(?=(?-i:NOT READY))|.*\n*(?:\w[\w ]{,20}:.*\n*){,5}))"
+    r"(?im)^%%script (?:python3|sh ).*\n+(?=name:|sentence:)((?:.*\n){1,100}?)"
+    r"(?=(?-i:(?:NOT )?READY|.{,20}Go.further))"
+)
+# The last section is a program of the student's own, which may print anything.
+STARTER = re.compile(r"\bstarter\b")  # in a cell's id or its first line
+STARTER_ON_A_PAGE = re.compile(
+    r"(?s)%%writefile\sstarter\.cu\s.*?(?=\$\s\./multi_gpu|\Z)"
 )
 
 
@@ -38,6 +44,16 @@ def tidy(text: str) -> str:
     return with_names_beside_labels(plain(text))
 
 
+def holds_the_words(source: str, ids: str) -> bool:
+    """Whether it is the hand-in's cell, although a host or a student has changed it."""
+    signs = [
+        "hand-in" in ids.split(),
+        source.startswith("%%script"),
+        LABEL.search(source),
+    ]
+    return sum(map(bool, signs)) >= 2
+
+
 def from_notebook(text: str) -> Document:
     """What the cells printed, the exercise, and the text that the student added."""
     printed, added, exercise, program, words = [], [], [], [], None
@@ -46,16 +62,17 @@ def from_notebook(text: str) -> Document:
         for cell in sorted(cells, key=lambda c: int(c.get("execution_count") or 0)):
             source = "".join(cell.get("source", ""))
             ids = f"{cell.get('id')} {cell.get('metadata', {}).get('id')}"
+            is_text = cell.get("cell_type") in ("markdown", "raw")
+            if not is_text and STARTER.search(ids + " " + source.partition("\n")[0]):
+                continue
             if source.startswith(EXERCISE):
                 exercise = [source]
             elif source.startswith("%%writefile"):
                 program.append(source)
-            elif HAND_IN_CELL.match(source) or (
-                source.startswith("%%script") and "hand-in" in ids
-            ):
-                words = tidy(source.partition("\n")[2])
+            elif holds_the_words(source, ids):
+                words = tidy(re.sub(r"\A%%script.*", "", source))
                 added += [] if "sentence:" in words.lower() else [words]  # as prose
-            elif cell.get("cell_type") in ("markdown", "raw") and "about-" not in ids:
+            elif is_text and "about-" not in ids:
                 added.append(PROSE_OF_1_0_0.sub("", source))
             outputs = cell.get("outputs", [])
             printed.append("".join("".join(o.get("text", "")) for o in outputs))
@@ -77,7 +94,8 @@ def from_notebook(text: str) -> Document:
 
 
 def from_text(text: str, has_prose: bool = True) -> Document:
-    text = unwrapped(text)
+    top, exercise, rest = text.partition(EXERCISE)
+    text = unwrapped(top + exercise + STARTER_ON_A_PAGE.sub("", rest))
     text, prose = tidy(text), tidy(without_explanations(text))
     if not text.strip():
         raise Unreadable(EMPTY)

@@ -7,7 +7,7 @@ from ..notes import Kind
 from .files import Unreadable
 from .text import flat, loosely
 
-NEWEST_FORMAT = 5
+NEWEST_FORMAT = 6
 MOST_FORMS = 50
 START = loosely(r"multi_gpu hand.in, format (\d{1,4})(?:, whole|, short|) name:")
 END = loosely(r"end of hand.in")

@@ -63,17 +63,31 @@ def add_typed_sentence(hand_in: HandIn, document: Document, outside: list[str]) 
         hand_in.signs.setdefault("sentence", sign or prose.stray)
 
 
+def newest_words(hand_in: HandIn, part: str, in_block: str, in_cell: str) -> str:
+    """A student may mend the words in the hand-in's cell, and not run it again."""
+    if in_block and not in_cell:
+        note = f"the hand-in's cell has no {part}, so that of its block is shown"
+        hand_in.note(note, Kind.DOUBT)
+    elif in_block and in_cell != in_block:
+        hand_in.note(f"the {part} is that of the hand-in's cell, and not of its block")
+    return in_cell or in_block
+
+
 def add_words(
     hand_in: HandIn, document: Document, forms: list[Form], outside: list[str]
 ) -> None:
-    """The name and sentence: the form's, or else the hand-in cell's, or the text's."""
-    cell = document.words
-    typed = NAME.findall(document.text if cell is None else f"{cell}\n{document.prose}")
-    is_page = document.is_notebook and not document.prose  # its code may say `name:`
-    typed = typed[:1] if is_page else typed
-    names = [form.name for form in forms if form.name] or typed
+    """The name and sentence: the hand-in cell's, or else the form's, or the text's."""
+    names = [form.name for form in forms if form.name]
+    sentence = forms[-1].sentence if forms else ""
+    if (cell := document.words) is not None:
+        name = newest_words(hand_in, "name", "".join(names[-1:]), first(NAME, cell))
+        names = [*names[:-1], name] if name else NAME.findall(document.prose)
+        sentence = newest_words(hand_in, "sentence", sentence, sentence_in_cell(cell))
+    elif not names:
+        is_page = document.is_notebook and not document.prose
+        names = NAME.findall(document.text)
+        names = names[:1] if is_page else names  # its code may say `name:`
     hand_in.names += [name for name in reversed(names) if flat(name)]
-    sentence = (forms[-1].sentence if forms else "") or sentence_in_cell(cell or "")
     if flat(sentence):
         hand_in.sentences.append(sentence)
     else:
