@@ -40,7 +40,8 @@ def runs_by_hand(runs: list[Run]) -> list[Run]:
 
 def may_hide_rows(run: Run) -> bool:
     """Whether it may be a run by hand, of which mark has not read rows or weight."""
-    if run.outcome == "FAIL" or run.lesson not in ("", "add", "part"):
+    is_ruled_out = run.outcome == "FAIL" or run.used_worked_answer
+    if is_ruled_out or run.lesson not in ("", "add", "part"):
         return False
     has_no_weight = run.result.get("peer") or (run.is_part_one and run.path)
     is_read = is_whole(run) and (run.weight or has_no_weight)
