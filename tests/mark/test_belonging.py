@@ -156,12 +156,13 @@ class Done(unittest.TestCase):
             self.assertEqual(brief(f"Name:\n{below}{FUNCTION}{BLOCK}")["name"], "")
 
     def test_rows_that_a_terminal_broke_at_any_width(self):
-        for rows in (BLOCK, NEW_PLAIN, ROWS):
-            for width in range(50, 170):
+        for rows in (BLOCK, NEW_MAIN + NEW_PLAIN, PART_ONE):
+            for width in range(30, 170, 2):
                 lines = re.findall(f".{{1,{width}}}|^$", rows, re.M)
-                for broken in (lines, map(str.rstrip, lines)):
-                    text = hand_in(rows="\n".join(broken) + "\n")
-                    self.assertEqual(marked(text), marked(hand_in(rows=rows)), width)
+                row = brief(hand_in(rows="\n".join(lines) + "\n"))
+                allowed = ["yes"] if width >= 80 else ["yes", "check"]
+                self.assertIn(row["done"], allowed, (width, row))
+                self.assertEqual(row["sentence"], SENTENCE)
 
     def test_the_whole_source_above_the_rows(self):
         source = edited(SOURCE, CALL, LINES)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from .. import earlier_formats
 from ..reading.runs import Run
 from ..reading.tables import Range, Row, overlap, printed, product, size_of, total
+from ..reading.text import squeezed
 from .findings import Findings, findings_of
 
 Faults = Iterator[str]
@@ -111,8 +112,9 @@ def check_sweep(run: Run, n: int) -> Faults:
 def faults_in(run: Run) -> Faults:
     if run.result and run.path not in ("", run.result["path"].lower()):
         yield f"the path is both {run.path} and {run.result['path']}"
-    named = Counter(map(str.lower, run.cards()))
-    if len(run.listed_cards) >= named.total() and named - Counter(run.listed_cards):
+    named = Counter(map(squeezed, run.cards()))
+    listed = Counter(map(squeezed, run.listed_cards))
+    if listed.total() >= named.total() and named - listed:
         yield "the RESULT line names GPUs that the run does not list"
     check = check_sweep if run.lesson == "sweep" else check_add
     yield from check(run, int(run.result.get("n") or run.checked or 0))

@@ -7,6 +7,7 @@ from .. import earlier_formats
 from ..hand_in import HandIn
 from ..notes import Kind
 from ..reading.runs import Run
+from ..reading.text import squeezed
 from .by_hand import (
     gap_by_hand,
     may_hide_rows,
@@ -27,10 +28,10 @@ MACHINE = re.compile(r"(?i)cudaMemcpyPeer, access|gave cuda|\(cudaError|MiB free
 
 def hardware_of(run: Run) -> str:
     """What the run's figures were measured on, if it shows."""
-    count, names = len(run.cards()), " ".join(run.listed_cards + run.cards()).lower()
+    count, names = len(run.cards()), squeezed("".join(run.listed_cards + run.cards()))
     if "simulated" in names:
         return "simulated"
-    if "one card" in names or "contexts on one card" in run.text:
+    if "onecard" in names or "contexts on one card" in run.text:
         return "one card as two"
     if count < 2:
         return "1 GPU" if count else ""

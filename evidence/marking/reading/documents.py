@@ -11,7 +11,6 @@ from .labels import with_names_beside_labels
 from .prose import without_explanations
 from .sentence import LABEL
 from .text import plain
-from .wrapping import unwrapped
 
 EMPTY = "it is empty"
 EXERCISE = "%%writefile create_shards.cu"
@@ -95,7 +94,7 @@ def from_notebook(text: str) -> Document:
 
 def from_text(text: str, has_prose: bool = True) -> Document:
     top, exercise, rest = text.partition(EXERCISE)
-    text = unwrapped(top + exercise + STARTER_ON_A_PAGE.sub("", rest))
+    text = top + exercise + STARTER_ON_A_PAGE.sub("", rest)
     text, prose = tidy(text), tidy(without_explanations(text))
     if not text.strip():
         raise Unreadable(EMPTY)

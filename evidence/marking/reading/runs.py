@@ -23,7 +23,9 @@ PART_ONE_WEIGHT = re.compile(rf"(?im)^weight: {NUMBER}$")
 # The rest are for a run's text, which is on one line and in small letters.
 TIME = re.compile(r"\| (\d{4}-\d\d-\d\d \d\d:\d\d) utc")
 CARD = re.compile(r"device \d{1,4}: (.{1,300}?) at [\da-f:]{5,14}, compute")
-SHARD = re.compile(rf"shard \d+: device ({WHOLE}), begin ({WHOLE}), count ({WHOLE})")
+SHARD = re.compile(
+    rf"shard \d+: device ({WHOLE}), begin ({WHOLE}), count ({WHOLE})(?! ?\d)"
+)
 CHART_ROW = re.compile(rf" ([01]\.\d\d) ({WHOLE}) {MS} ({WHOLE}) {MS} \|")
 PREDICTION = re.compile(
     r" ([1-5])\. (?:the shards|kernel only|with copies|the staged|peer access)"
@@ -31,9 +33,10 @@ PREDICTION = re.compile(
 )
 SLOWED = "(slowed on purpose"
 WORKED = re.compile(r"note: this run used the worked answer|\| worked answer")
-# However they were pasted, rows keep two times, or a shard's name and then a figure.
+# However they were pasted, rows keep their heading, two times, or a shard's figure.
 SIGN_OF_ROWS = re.compile(
-    r"\d\.\d{3,4}\b.{1,60}?\d\.\d{3,4}\b|\b(?:device|shard|gpu) ?\d\W{1,9}\d+[.,]\d"
+    r"time \(ms\)|\d\.\d{3,4}\b.{1,60}?\d\.\d{3,4}\b"
+    r"|\b(?:device|shard|gpu) ?\d\W{1,9}\d+[.,]\d"
 )
 # The program's source may be pasted beside a run. Its strings are not output.
 STRING = re.compile(r'"(?:\\.|[^"\n]){0,80}"')

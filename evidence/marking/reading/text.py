@@ -32,6 +32,11 @@ def flat(text: str) -> str:
     )
 
 
+def squeezed(text: str) -> str:
+    """For comparing a name, which a terminal may have broken between any letters."""
+    return text.replace(" ", "").lower()
+
+
 def loosely(pattern: str) -> re.Pattern[str]:
     """Matches although the text was wrapped, or an editor put in capitals."""
     return re.compile(pattern.replace(" ", rf"[\s{LOST}]+"), re.IGNORECASE)
