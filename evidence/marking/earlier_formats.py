@@ -42,39 +42,14 @@ TIMES_MEET = re.compile(rf"\|[ox* ]{{1,40}}the times meet nearest to ({WEIGHT})"
 
 
 def is_snapshot(form: Form | None) -> bool:
-    """From format 4, a block is the hand-in, whatever is around it."""
-    return form is not None and form.format >= 4
-
-
-def began_blank(form: Form | None) -> bool:
-    """Whether the block is from a notebook whose exercise held no answer."""
+    """From format 3, a block is the hand-in, and the exercise came with no answer."""
     return form is not None and form.format >= 3
 
 
-def ready_state(page: str) -> str:
-    """Whether the READY of release 1.2.0's notebook is `current` or `out of date`.
-
-    That notebook names the time of its READY under any cell that makes it untrue.
-    """
-    if ready := re.search(r"(?m)^READY at ([\d:.]{12} UTC)", page):
-        is_old = f"The hand-in of {ready[1]} is out of date" in page
-        return "out of date" if is_old else "current"
-    return ""
-
-
-def is_out_of_date(form: Form | None, page: str, answer_differs: bool) -> bool:
-    if form is None or form.format != 3:
-        return False
-    return answer_differs or ready_state(page) == "out of date"
-
-
-def runs_beside_a_block(runs: list[Run], form: Form | None, page: str) -> list[Run]:
-    """Release 1.2.0's notebook has chosen its runs, and knows which are old."""
-    if ready_state(page) == "current":
-        return [run for run in runs if form and run.form is form]
-    if form and form.format == 3:
-        return [r for r in runs if r.form is form or (not r.form and not r.result)]
-    return runs
+def is_taken_back(page: str) -> bool:
+    """Release 1.2.0 names the time of its READY under any cell that makes it untrue."""
+    ready = re.search(r"(?m)^READY at ([\d:.]{12} UTC)", page)
+    return ready is not None and f"The hand-in of {ready[1]} is out of date" in page
 
 
 # ---- Judging ----

@@ -18,6 +18,7 @@ from common import (
     SHORT,
     SWEEP,
     between,
+    brief,
     edited,
     marked,
     sample,
@@ -29,28 +30,27 @@ def dated(run, year):
 
 
 class Runs(unittest.TestCase):
-    def test_a_failure_after_a_restart_outlives_the_old_hand_in(self):
-        for block in (SHORT, FORMAT_3):
-            self.assertEqual(saved(code(40, block))["verdict"], "complete")
-            same_minute = between(block, "multi_gpu 1.", "path:") + "RESULT: FAIL | x\n"
-            for command in ("$ ./multi_gpu\n", "$ ./multi_gpu sweep\n"):
-                for failure in (dated(FAILURE, 2999), same_minute, "RESULT: FAIL | x"):
-                    for count in (3, 50, None):
-                        row = saved(code(count, command + failure), code(40, block))
-                        self.assertIn(LATE_FAILURE_NOTE, row["notes"], (failure, count))
+    def test_a_failure_after_a_restart_outlives_a_block_of_format_2(self):
+        self.assertEqual(saved(code(40, SHORT))["verdict"], "complete")
+        same_minute = between(SHORT, "multi_gpu 1.", "path:") + "RESULT: FAIL | x\n"
+        for command in ("$ ./multi_gpu\n", "$ ./multi_gpu sweep\n"):
+            for failure in (dated(FAILURE, 2999), same_minute, "RESULT: FAIL | x"):
+                for count in (3, 50, None):
+                    row = saved(code(count, command + failure), code(40, SHORT))
+                    self.assertIn(LATE_FAILURE_NOTE, row["notes"], (failure, count))
 
     def test_a_failure_that_was_mended_later_does_not_count(self):
-        for block in (SHORT, FORMAT_3):
-            for count in (3, 50):
-                failure = "$ ./multi_gpu sweep\n" + dated(FAILURE, 2000)
-                row = saved(code(count, failure), code(40, block))
-                self.assertIn("another run failed, and does not count", row["notes"])
+        for count in (3, 50):
+            failure = "$ ./multi_gpu sweep\n" + dated(FAILURE, 2000)
+            row = saved(code(count, failure), code(40, SHORT))
+            self.assertIn("another run failed, and does not count", row["notes"])
 
     def test_a_typo_or_a_planned_mistake_is_no_run(self):
         mistake = between(ADD, "shard 0", "check:") + "RESULT: FAIL | planned\n"
         for printed in (f"$ ./multi_gpu swep\n{FAILURE}", mistake):
-            row = saved(code(50, printed), code(40, FORMAT_3))
+            row = saved(code(50, printed), code(40, SHORT))
             self.assertEqual((row["verdict"], row["missing"]), ("complete", ""))
+            self.assertNotIn(LATE_FAILURE_NOTE, row["notes"])
         self.assertEqual(saved(code(1, mistake))["verdict"], "incomplete")
 
     def test_a_run_that_format_3_left_out_stays_out(self):
@@ -64,23 +64,20 @@ class Runs(unittest.TestCase):
         self.assertEqual(saved(exercise(function), code(9, FORMAT_3)), marked(FORMAT_3))
         changed = exercise(edited(FUNCTION, LINES, "count[0] = 7;\n"))
         row = saved(changed, code(9, FORMAT_3))
-        self.assertEqual(
-            (row["verdict"], row["answer"]), ("incomplete", "count[0] = 7;")
-        )
+        self.assertIn("the exercise's cell differs", row["notes"])
 
     def test_a_ready_stands_until_a_cell_names_it(self):
         ready = code(9, f"READY at 10:00:00.000 UTC. Nothing is missing.\n{FORMAT_3}")
         failure = "$ ./multi_gpu sweep\n" + dated(FAILURE, 2999)
         old = "\nThe hand-in of {} UTC is out of date: a reason.\n"
-        for printed, verdict in [
-            (failure, "complete"),
-            (failure + old.format("09:00:00.000"), "complete"),
-            (failure + old.format("10:00:00.000"), "incomplete"),
-            (old.format("10:00:00.000"), "incomplete"),
+        for printed, done in [
+            (failure, "yes"),
+            (failure + old.format("09:00:00.000"), "yes"),
+            (failure + old.format("10:00:00.000"), "check"),
+            (old.format("10:00:00.000"), "check"),
         ]:
-            self.assertEqual(
-                saved(code(3, printed), ready)["verdict"], verdict, printed
-            )
+            row = brief(json.dumps({"cells": [code(3, printed), ready]}))
+            self.assertEqual(row["done"], done, printed)
 
     def test_a_cell_that_was_run_again_is_the_newer(self):
         other = SWEEP.replace("Simulated", "Other")

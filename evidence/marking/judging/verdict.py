@@ -69,10 +69,9 @@ def judge_other(hand_in: HandIn, run: Run, counted: dict[str, Run]) -> None:
 
 def mends(run: Run, failure: Run) -> bool:
     """Whether a run passed that tries the student's lines as hard as the failure."""
-    is_as_hard = run.lesson in ("sweep", failure.lesson)
-    return is_whole(run) and (
-        is_as_hard or bool(run.weight and failure.lesson != "sweep")
-    )
+    if run.weight and failure.lesson != "sweep":
+        return is_whole(run)
+    return is_whole(run) and run.lesson in ("sweep", failure.lesson)
 
 
 def judge_other_failure(

@@ -40,7 +40,6 @@ def add_runs(
     if len(runs) + sum(map(len, hand_in.runs)) > MOST_RUNS:
         raise Unreadable(f"it makes over {MOST_RUNS} runs in one hand-in")
     if document.is_notebook and not earlier_formats.is_snapshot(form):
-        runs = earlier_formats.runs_beside_a_block(runs, form, document.text)
         runs = students_runs(runs, bool(document.prose))
     hand_in.runs.append(runs)
     if document.lacks_outputs:
@@ -98,17 +97,13 @@ def add_answers(hand_in: HandIn, document: Document, form: Form | None) -> None:
     in_cell = answers_in(document.code)
     is_snapshot = earlier_formats.is_snapshot(form)
     shown = answers_in(form.body if form and is_snapshot else document.text)
-    differs = bool(in_cell and shown and in_cell[-1] != shown[-1])
     answers = shown if is_snapshot else in_cell or shown
-    if is_snapshot and differs:
+    if is_snapshot and in_cell and shown and in_cell[-1] != shown[-1]:
         hand_in.note("the exercise's cell differs from the hand-in", Kind.DOUBT)
-    if earlier_formats.is_out_of_date(form, document.text, differs):
-        hand_in.note("the hand-in is older than the last edit or run", Kind.INCOMPLETE)
-
     if not answers and (sign := SIGN_OF_CODE.search(document.text)):
         hand_in.signs.setdefault("code", sign[0])
 
-    began_blank = earlier_formats.began_blank(form) or document.words is not None
+    began_blank = is_snapshot or document.words is not None
     for answer in answers:
         if is_worked_answer(answer) and not began_blank:
             hand_in.copied_answer, answer = answer, ""
@@ -120,6 +115,8 @@ def add_document(hand_in: HandIn, document: Document) -> None:
     form = forms[-1] if forms else None
     add_runs(hand_in, document, form, runs)
     hand_in.notes |= form.notes if form else {}
+    if earlier_formats.is_taken_back(document.text):
+        hand_in.note("the hand-in is older than the last edit or run", Kind.DOUBT)
     hand_in.has_block |= bool(forms)
     hand_in.has_notebook |= document.is_ours
     add_words(hand_in, document, forms, outside)
