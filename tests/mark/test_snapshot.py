@@ -150,6 +150,10 @@ class OwnProgram(unittest.TestCase):
                 ]
                 self.assertEqual(in_every_form(cells + section), expected, printed)
 
+    def test_another_cell_may_use_the_word(self):
+        row = saved(code(1, PLAIN, "# From the starter code\n!./multi_gpu sweep"))
+        self.assertEqual(row["verdict"], "complete")
+
 
 class Page(unittest.TestCase):
     def test_nothing_around_the_block_can_spoil_it(self):

@@ -21,7 +21,7 @@ HAND_IN_CELL = re.compile(
     r"(?=(?-i:(?:NOT )?READY|.{,20}Go.further))"
 )
 # The last section is a program of the student's own, which may print anything.
-STARTER = re.compile(r"\bstarter\b")  # in a cell's id or its first line
+STARTER = re.compile(r"\bstarter(?:\.cu|-cu|-run)\b")  # in a cell's id or first line
 STARTER_ON_A_PAGE = re.compile(
     r"(?s)%%writefile\sstarter\.cu\s.*?(?=\$\s\./multi_gpu|\Z)"
 )
