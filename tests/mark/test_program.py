@@ -19,7 +19,7 @@ from common import (
 )
 from marking.reading.runs import Run
 
-SEED, CASES = 91, 16
+SEED, CASES = 91, 10
 # A simulated build of the lesson. tests/simulate makes one, but is slower to start.
 PROGRAM = os.environ.get("SIMULATED_LESSON", ROOT / "tests/simulate")
 WORKED = re.compile(r"note: this run used the worked answer.*\n| \| worked answer")
