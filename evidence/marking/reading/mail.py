@@ -71,7 +71,7 @@ def sender_of(mail: Message) -> str:
         sender = header.addresses[0]
     except Exception:  # there is none, or it is malformed, which raises nearly anything
         return ""
-    name = sender.display_name or sender.addr_spec
+    name = sender.display_name or sender.addr_spec.strip("<>")  # <> is no address
     return decode(name.encode(errors="surrogateescape"))
 
 
