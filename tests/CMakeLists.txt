@@ -73,6 +73,8 @@ find_program(PYTHON python3)
 if(PYTHON)
   add_suite(notebook_is_current ${PYTHON} ${PROJECT_SOURCE_DIR}/evidence/notebook/make.py --check)
   add_suite(mark ${PYTHON} -m unittest discover -s ${here}/mark)
+  set_property(TEST mark APPEND PROPERTY ENVIRONMENT
+               SIMULATED_LESSON=${CMAKE_CURRENT_BINARY_DIR}/lesson_fast)
 else()
   message(NOTICE "skipped: the notebook and mark, which need python3")
 endif()

@@ -70,8 +70,8 @@ def hand_in_text(name: str, sentence: str, others: list[str], runs: list[Run]) -
 def hand_in(typed: str) -> None:
     name, sentence, others = sort_words(typed)
     if missing := still_missing(sentence):
-        to_do = "\n  - ".join(["NOT READY. Still missing:", *missing])
-        print(advice_if_no_nvcc() or to_do)
+        to_do = "\n  - ".join(["Still missing:", *missing])
+        print("NOT READY.", advice_if_no_nvcc() or to_do)
         if TRANSCRIPT.exists():
             made = re.search(r"(?m)^made: (.*)", read(TRANSCRIPT.name))
             print(f"{TRANSCRIPT}, made {made[1] if made else 'earlier'}, is unchanged.")

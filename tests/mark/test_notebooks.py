@@ -135,6 +135,7 @@ class AsReleasesSavedThem(unittest.TestCase):
             "1.2.0": ("complete", "Placeholder Name", "1.23", "0.50", ""),
             "1.3.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
             "1.4.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
+            "1.5.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
         }
         found = {}
         for path in (ROOT / "tests/mark/samples").glob("*saved-notebook*.zip"):
@@ -144,8 +145,8 @@ class AsReleasesSavedThem(unittest.TestCase):
                     found[row["release"]] = tuple(row[name] for name in columns)
         self.assertEqual(found, expected)
 
-    def test_the_samples_of_formats_4_and_5(self):
-        for release in ("1.3.0", "1.4.0"):
+    def test_the_samples_of_formats_4_to_6(self):
+        for release in ("1.3.0", "1.4.0", "1.5.0"):
             row = marked(sample(f"{release}-transcript"))
             self.assertEqual((row["verdict"], row["missing"]), ("complete", ""))
             self.assertEqual(row["sentence"], "A placeholder: no student wrote this.")

@@ -282,8 +282,10 @@ class RunAll(NotebookTest):
         for name in TOOL_CELLS:
             (error,) = book.cells[name].outputs
             self.assertEqual(error.traceback, advice)
-        for name in ("hand-in", "starter-run"):
-            self.assertEqual(book.printed(name).splitlines(), advice)
+        self.assertEqual(book.printed("starter-run").splitlines(), advice)
+        self.assertEqual(
+            book.printed("hand-in"), "NOT READY. " + "\n".join(advice) + "\n"
+        )
 
 
 class TheSnapshot(NotebookTest):
