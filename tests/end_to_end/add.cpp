@@ -198,7 +198,7 @@ TEST(noiseDoesNotRefuteATrueGainFromPeerAccess) {
     }
 }
 
-TEST(theReadmesTranscriptsAreWhatItPrints) {
+TEST(theReadmesTranscriptIsWhatItPrints) {
     const std::string readme = readFile(kRoot + "/README.md");
     const Transcript t = pass("like=kaggle", "", kFast);
     const size_t begin = readme.find("device 0: Simulated");
@@ -209,13 +209,6 @@ TEST(theReadmesTranscriptsAreWhatItPrints) {
         const size_t cut = std::min(readme.find("...\n", at), end);
         CHECK(t.has(readme.substr(at, cut - at)));
         at = cut + 4;
-    }
-
-    const Transcript reuse = pass("like=kaggle", "reuse --n 1e6", kFast);
-    for (const std::string k : {"1", "10", "100"}) {
-        const size_t said = readme.find(" for K = " + k);
-        CHECK(std::stod(readme.substr(said - 4, 4)) ==
-              reuse.numbers("split, kernel x" + k + " ").at(2));
     }
 }
 

@@ -13,8 +13,9 @@ std::string paragraph(const std::string& text, const std::string& begins) {
 }
 
 void printsWhatTheWholeProgramDoes(const Built& part) {
-    for (const auto& [machine, flags] :
-         {std::pair{"like=kaggle", ""}, {"like=colab", "--n 10007"}}) {
+    CHECK(runStrictly("", "", part.program).has("check: all 16777827 "));
+    const char* const flags = "--n 10007";
+    for (const char* machine : {"like=kaggle", "like=colab"}) {
         const Outcome alone = runStrictly(machine, flags, part.program);
         CHECK(alone.code == 0 && alone.has("device 0: Simulated T4\n"));
         const Transcript whole = pass(machine, flags, kFast);

@@ -1,4 +1,5 @@
 // The lesson reuse.
+#include "files.h"
 #include "transcript.h"
 
 namespace {
@@ -26,14 +27,21 @@ void checkRows(const Transcript& t, double n) {
 }  // namespace
 
 TEST(onASharedLinkTheGainGrowsWithThePasses) {
-    const Transcript t = pass("like=kaggle", "reuse --n 5e5", kFast);
-    checkRows(t, 5e5);
+    const Transcript t = pass("like=kaggle", "reuse --n 1e6", kFast);
+    checkRows(t, 1e6);
     CHECK(t.numbers(splitRow(1)).at(2) < 1.1);
     CHECK_NEAR(t.numbers(splitRow(10)).at(2), 1.3, 0.1);
     CHECK(t.numbers(splitRow(100)).at(2) > 1.7);
     CHECK(t.warnings() == 0 && !t.says("no row shows"));
     CHECK(t.result() == "RESULT: PASS | reuse | split | 2 x Simulated T4 | n "
-                        "500000 | equal shares");
+                        "1000000 | equal shares");
+
+    const std::string readme = readFile(kRoot + "/README.md");
+    for (const int passes : {1, 10, 100}) {
+        const size_t said = readme.find(" for K = " + std::to_string(passes));
+        CHECK(std::stod(readme.substr(said - 4, 4)) ==
+              t.numbers(splitRow(passes)).at(2));
+    }
 }
 
 TEST(itTakesAWeightAndAListOfDevices) {

@@ -183,12 +183,12 @@ TEST(aBalancePointThatGainsTooLittleIsNotTheBestWeight) {
 
 TEST(aSlowedShardMovesTheKernelsBalancePointAndTheCopiesFarLess) {
     for (const auto& [gpus, k] :
-         {std::pair{"gpus=T4", 2}, {"gpus=T4,T4 host=100", 4}}) {
+         {std::pair{"gpus=T4", 2}, {"gpus=T4,T4 host=100", 3}}) {
         const std::string slow = std::to_string(k);
-        const Transcript t = pass(gpus, "sweep --n 2e5 --slow " + slow, kFast);
-        // The unit of time is the whole array's kernel, 9.4 microseconds. Each
+        const Transcript t = pass(gpus, "sweep --n 1e5 --slow " + slow, kFast);
+        // The unit of time is the whole array's kernel, 4.7 microseconds. Each
         // launch adds 2, and an add with its copies takes 20 units.
-        const double launches = (k - 1) * 2 / 9.4;
+        const double launches = (k - 1) * 2 / 4.7;
         CHECK_NEAR(balance(t, "kernel only"), (k + launches) / (k + 1), 0.011);
         CHECK_NEAR(balance(t, "with copies"), (19 + k + launches) / (39 + k),
                    0.011);
