@@ -148,7 +148,7 @@ std::string describe(const Race& r) {
 }
 
 bool races(const Search& s, const Step& step, const Visit& earlier) {
-    return unordered(s, earlier, *step.allocation) && machine().races;
+    return unordered(s, earlier, *step.allocation);
 }
 
 Race raceOf(const Search& s, const Step& step, const Visit& earlier,
@@ -329,7 +329,7 @@ void beginBlock(size_t block) {
     }
     s.block = uint32_t(block);
     s.fenced = false;
-    seekingRaces = s.allowance.admits(block);
+    seekingRaces = machine().races && s.allowance.admits(block);
 }
 
 void endRaceCheck() {
