@@ -161,9 +161,10 @@ TEST(shardsThatAreAllOnOneGpuAreNoSplit) {
 
 TEST(aKernelThatSubtractsIsNotSaidToWriteNothing) {
     const Built mutant(
-        edited({{"    if (i < n) {\n        c[i] = a[i] + b[i];",
-                 "    if (i < n) {\n        c[i] = a[i] - b[i];"}}));
-    CHECK(run("", "--n 1001", mutant.program).says("index 1: got -1, want 3"));
+        firstPart(edited({{"    if (i < n) {\n        c[i] = a[i] + b[i];",
+                           "    if (i < n) {\n        c[i] = a[i] - b[i];"}})));
+    CHECK(runStrictly("", "--n 1001", mutant.program)
+              .has("index 1: got -1, want 3"));
 }
 
 TEST(devicesThatTakeTurnsAreRightButAreWarnedOf) {

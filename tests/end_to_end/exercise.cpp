@@ -67,8 +67,7 @@ Transcript tryRewrite(const Built& built, int number, const char* machine,
 TEST(rightAnswersPassOnOneCardTwoAndFour) {
     const Built built(
         withRewrites(
-            {createShardsIn(withAnswer("count[0] = w * n;" + kRest)),
-             createShardsIn(
+            {createShardsIn(
                  withAnswer(readFile(kRoot + "/tests/c_library_answer.txt"))),
              createShardsIn(withAnswer("count[0] = std::ceil(w * n);" + kRest)),
              createShardsIn(withAnswer("count[1] = (1 - w) * n; count[0] = n - "
@@ -76,7 +75,7 @@ TEST(rightAnswersPassOnOneCardTwoAndFour) {
              rounded("4096", "0"), rounded("4096", "4095"),
              rounded("1000", "500")}),
         "-O1");
-    for (int number = 0; number < 7; number++) {
+    for (int number = 0; number < 6; number++) {
         for (const char* machine : kMachines) {
             CHECK(tryRewrite(built, number, machine, "sweep --n 5001").code ==
                   0);
@@ -91,7 +90,7 @@ TEST(rightAnswersPassOnOneCardTwoAndFour) {
     }
     const Transcript own = tryRewrite(built, 0, "", "--n 1001 --weight 0.6");
     CHECK(own.code == 0 && !own.has("worked answer"));
-    CHECK(tryRewrite(built, 4, "", "--n 100003").says("| uneven shares |"));
+    CHECK(tryRewrite(built, 3, "", "--n 100003").says("| uneven shares |"));
 }
 
 TEST(aRunSaysIfItUsedTheWorkedAnswer) {

@@ -32,6 +32,11 @@ Transcript block(const Transcript& t) {
     return readTranscript({t.code, t.text.substr(t.text.find("Rows to hand"))});
 }
 
+// For tests of the figures. The other sweeps search the same kernel for races.
+Transcript quickly(const std::string& machine, const std::string& arguments) {
+    return pass("races=ignore " + machine, arguments, kFast);
+}
+
 const char* const kMoved = "(it moved from the equal share)";
 const char* const kTheyDiffer = "the devices slow each other down";
 
@@ -56,7 +61,7 @@ TEST(twinsMeetInTheMiddle) {
 }
 
 TEST(aSlowCardTakesLess) {
-    const Transcript t = pass("speed=1,0.5", "sweep --n 1e6", kFast);
+    const Transcript t = quickly("speed=1,0.5", "sweep --n 1e6");
     CHECK_NEAR(best(t, "kernel only"), 0.67, 0.0201);
     CHECK_NEAR(best(t, "with copies"), 0.5, 0.0201);
     CHECK_NEAR(balance(t, "kernel only"), 0.67, 0.0101);
@@ -64,7 +69,7 @@ TEST(aSlowCardTakesLess) {
 }
 
 TEST(aNarrowLinkTakesLess) {
-    const Transcript t = pass("link=0.12,0.04", "sweep --n 4000", kFast);
+    const Transcript t = quickly("link=0.12,0.04", "sweep --n 4000");
     CHECK_NEAR(best(t, "with copies"), 0.75, 0.0201);
     CHECK(best(t, "kernel only") == 0.5);
     CHECK(t.says(kMoved) && !t.says(kTheyDiffer));
@@ -83,8 +88,8 @@ TEST(aNarrowLinkTakesLess) {
 TEST(noiseDoesNotMoveTheBalance) {
     for (int seed = 1; seed <= 6; seed++) {
         const Transcript t =
-            pass("noise=0.4 seed=" + std::to_string(seed) + slowerLinks(10),
-                 "sweep --n 2000", kFast);
+            quickly("noise=0.4 seed=" + std::to_string(seed) + slowerLinks(10),
+                    "sweep --n 2000");
         CHECK(best(t, "with copies") == 0.5 && best(t, "kernel only") == 0.5);
         CHECK(t.numbers("kernel only, weight 0.50").at(3) > 10);
         CHECK(t.says("too noisy to tell") && !t.says("did not move"));
@@ -95,8 +100,8 @@ TEST(noiseDoesNotMoveTheBalance) {
 
 // The rows at 0.50 are a tenth apart.
 TEST(aRangeThatReachesFarFromTheShareDoesNotShowThatItStayed) {
-    const Transcript t = pass("link=0.0015,0.00136 noise=0.1 seed=90214",
-                              "sweep --n 2000", kFast);
+    const Transcript t =
+        quickly("link=0.0015,0.00136 noise=0.1 seed=90214", "sweep --n 2000");
     CHECK(range(t, "with copies") == std::vector<double>({0.5, 0.54}));
     CHECK(t.says("with copies: 0.50 (too noisy to tell"));
 }
@@ -105,12 +110,12 @@ TEST(neitherALittleNoiseNorAnOddNMovesTheBalancePoint) {
     const std::string unmoved =
         "| balance with copies 0.50 | balance kernel only 0.50";
     for (const std::string like : {"", "like=kaggle", "like=colab"}) {
-        CHECK(pass(like, "sweep --n 1001", kFast).says(unmoved));
+        CHECK(quickly(like, "sweep --n 1001").says(unmoved));
         for (const char* seed : {"1", "2", "3"}) {
             const std::string machine =
                 like + " noise=0.1 seed=" + seed +
                 slowerLinks(10, like.empty() ? 20 : 12.6);
-            CHECK(pass(machine, "sweep --n 2001", kFast).says(unmoved));
+            CHECK(quickly(machine, "sweep --n 2001").says(unmoved));
         }
     }
 }
@@ -124,7 +129,7 @@ TEST(theRangeHoldsTheTruePoint) {
                 "link=0.01," + std::to_string(0.01 * speed) +
                 " noise=" + noise + " seed=" + std::to_string(++seed);
             const std::vector<double> ends =
-                range(pass(machine, "sweep --n 2000", kFast), "with copies");
+                range(quickly(machine, "sweep --n 2000"), "with copies");
             const double truth = 1 / (1 + speed);
             held += int(ends.at(0) <= truth && truth <= ends.at(1));
             CHECK(ends[1] - ends[0] < 0.055);
@@ -185,7 +190,7 @@ TEST(aSlowedShardMovesTheKernelsBalancePointAndTheCopiesFarLess) {
     for (const auto& [gpus, k] :
          {std::pair{"gpus=T4", 2}, {"gpus=T4,T4 host=100", 3}}) {
         const std::string slow = std::to_string(k);
-        const Transcript t = pass(gpus, "sweep --n 1e5 --slow " + slow, kFast);
+        const Transcript t = quickly(gpus, "sweep --n 1e5 --slow " + slow);
         // The unit of time is the whole array's kernel, 4.7 microseconds. Each
         // launch adds 2, and an add with its copies takes 20 units.
         const double launches = (k - 1) * 2 / 4.7;
@@ -197,10 +202,10 @@ TEST(aSlowedShardMovesTheKernelsBalancePointAndTheCopiesFarLess) {
 }
 
 TEST(aSlowedSweepSaysSoAtItsTopAndUnderTheHeadingOfItsRows) {
-    const Transcript t = pass("", "sweep --n 500 --slow 2", kFast);
+    const Transcript t = quickly("", "sweep --n 500 --slow 2");
     CHECK(t.find("(slowed on purpose, with --slow 2") == 4);
     CHECK(block(t).find("(slowed on purpose, with --slow 2") == 2);
-    const Transcript plain = pass("", "sweep --n 500 --slow 1", kFast);
+    const Transcript plain = quickly("", "sweep --n 500 --slow 1");
     CHECK(!plain.says("slowed") && plain.says("kernel only 0.50 | slow 1"));
 }
 
@@ -211,7 +216,7 @@ TEST(moreCardsAreComparedWithTheirEqualShare) {
         {"gpus=T4,T4,T4,T4,T4,T4,T4,T4", "0.125"}};
     for (const auto& [machine, share] : machines) {
         const Transcript t =
-            pass(machine + slowerLinks(25, 1000), "sweep --n 4000", kFast);
+            quickly(machine + slowerLinks(25, 1000), "sweep --n 4000");
         CHECK(!t.says(kMoved) && t.says("vs weight " + share));
         CHECK(t.says("| balance with copies " + share + " |"));
         CHECK(t.says("| best with copies " + share + " |"));
@@ -226,9 +231,8 @@ TEST(moreCardsAreComparedWithTheirEqualShare) {
 
 TEST(aSlowCardCanBePutFirst) {
     const std::string machine = "gpus=T4,T4,T4,T4 link=0.12,0.12,0.12,0.03";
-    CHECK(pass(machine, "sweep --n 2000").says("put it first in --devices"));
-    const Transcript t =
-        pass(machine, "sweep --n 2000 --devices 3,1,2,0", kFast);
+    CHECK(pass(machine, "sweep --n 200").says("put it first in --devices"));
+    const Transcript t = quickly(machine, "sweep --n 2000 --devices 3,1,2,0");
     CHECK(best(t, "with copies") < 0.1);
 }
 
@@ -245,8 +249,7 @@ TEST(aRehearsalMeasuresNoBestWeight) {
 }
 
 TEST(aRehearsalTimesEachShardAlone) {
-    const Transcript t =
-        pass("gpus=T4" + slowerLinks(25), "sweep --n 4000", kFast);
+    const Transcript t = quickly("gpus=T4" + slowerLinks(25), "sweep --n 4000");
     const Transcript rows = block(t);
     CHECK(rows.find("(each shard is timed alone") == 2);
     CHECK(rows.after("with copies, weight 0.50").empty());

@@ -37,7 +37,7 @@ def simulate(machine, *words):
 def draw_machine(draw):
     gpus = draw.choices(["T4", "T4", "H100"], k=draw.choice([1, 2, 2, 3, 8]))
     keys = [
-        f"gpus={','.join(gpus)} seed={draw.randrange(10**6)}",
+        f"races=ignore gpus={','.join(gpus)} seed={draw.randrange(10**6)}",
         draw.choice(["", "noise=0.02", "noise=0.3"]),
         draw.choice(["", "speed=1,0.3", "link=0.002,0.0015", "host=12.6"]),
         draw.choice(["", "peer=yes"]),

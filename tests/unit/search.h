@@ -12,8 +12,9 @@ inline string randomMachine(Dice& dice) {
         links += format(",0.0%zu", 10 + dice.below(30));
         speeds += format(",0.00%zu", 10 + dice.below(30));
     }
-    return format("strict=yes gpus=%s link=%s speed=%s host=0.0%zu",
-                  gpus.c_str(), &links[1], &speeds[1], 10 + dice.below(60));
+    return format(
+        "strict=yes races=ignore gpus=%s link=%s speed=%s host=0.0%zu",
+        gpus.c_str(), &links[1], &speeds[1], 10 + dice.below(60));
 }
 
 inline void checkAgainstFullScan() {

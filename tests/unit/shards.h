@@ -52,7 +52,10 @@ TEST(badRangesAreNamed) {
     CHECK(verdict({{0, 5, 5}, {0, 7, 0}, {0, 0, 5}}).text == "exit -1");
     CHECK(verdict({{0, 0, 10}, {0, 2, 3}}).has("overlap at indices 2 to 4"));
     CHECK(verdict({{0, 0, 5}, {0, 5, 6}}).has("past the end, in shard 1"));
-    CHECK(verdict({{0, 0, 10}, {0, 10, size_t(-1)}}).has("past the end"));
+    CHECK(verdict({{0, 0, 10}, {0, 10, size_t(-1)}})
+              .has("count[1] came out as -1."));
+    CHECK(verdict({{0, 0, 11}, {0, 11, 0}}).has("count[0] is 11, but"));
+    CHECK(verdict({{0, 1, 5}, {0, 5, 5}}).has("look at begin[0]"));
 }
 
 TEST(aShareMayBeOffByRoundingAndNoMore) {
@@ -89,6 +92,11 @@ TEST(aRewriteThatMisbehavesIsNamed) {
     CHECK(verdict([](size_t n, const std::vector<int>&, std::optional<double>) {
               return equalShards(0, n, {1, 0});
           }).has("FAIL | createShards must give each device one shard"));
+    CHECK(
+        verdict([](size_t n, const std::vector<int>&, std::optional<double> w) {
+            const auto rest = size_t(w.value_or(0) * n);
+            return Shards{{0, 0, n - rest}, {1, n - rest, rest}};
+        }).has("The shares are swapped"));
 }
 
 // Every kind of wrong answer ends the run. end_to_end/wrong_answers.cpp checks
