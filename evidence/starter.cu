@@ -357,7 +357,7 @@ Answer solveAndCheck(int width, int height, int rounds, int runs, int gpus) {
 // ==== The picture and the times ==============================================
 
 struct Range {
-    double least = INFINITY, greatest = -INFINITY;
+    double least = HUGE_VAL, greatest = -HUGE_VAL;
 };
 
 // Prints the range of the grid's values, and returns it.
