@@ -142,7 +142,8 @@ class Session:
         """mark's rows for the saved notebook, and any transcript and block."""
         FORMAT.write(self.book, self.folder / "saved.ipynb")
         files = ["saved.ipynb"]
-        if self.printed("hand-in").startswith("READY"):
+        is_there = (self.folder / "transcript.txt").exists()
+        if is_there and self.printed("hand-in").startswith("READY"):
             (self.folder / "block.md").write_text(self.block(), encoding="utf-8")
             files += ["transcript.txt", "block.md"]
         command = [sys.executable, str(ROOT / "evidence/mark"), *flags, *files]

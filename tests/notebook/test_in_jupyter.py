@@ -393,6 +393,7 @@ class TheSnapshot(NotebookTest):
         self.assertIn("save the notebook,\nand run nothing", book.printed("hand-in"))
         book.restart()
         shutil.rmtree(book.folder / ".multi_gpu")
+        (book.folder / "transcript.txt").unlink()
 
         book.write("Name: A Name\nSentence: It moved, in other words.")
         row = book.marks("--brief")["saved.ipynb"]
