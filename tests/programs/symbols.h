@@ -10,6 +10,10 @@ __global__ void takeFactor(int* x, int which) {
     *x = factors[which];
 }
 
+__global__ void keepLowBit(size_t number) {
+    hits = int(number % 2);
+}
+
 __global__ void addHit() {
     atomicAdd(&hits, 1);
 }
@@ -39,6 +43,14 @@ inline void zeroHitsOnDevice0AndSelect1() {
     const int zero = 0;
     OK(cudaMemcpyToSymbol(hits, &zero, sizeof zero));
     OK(cudaSetDevice(1));
+}
+
+// A float and the padding after it can look like such an address.
+TEST(M8_aNumberThatIsOnlyNearAVariableIsNotItsAddress) {
+    CHECK(silent("", [] {
+        keepLowBit<<<1, 1>>>(reinterpret_cast<size_t>(&hits) + 64);
+        OK(cudaDeviceSynchronize());
+    }));
 }
 
 TEST(M8_aVariableIsSetOnOneDeviceAndReadOnAnother) {

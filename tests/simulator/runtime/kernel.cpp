@@ -124,7 +124,8 @@ void noteArguments(const OpPtr& op, const Launch& launch) {
             (a->space == Space::kPinned || a->space == Space::kManaged)) {
             a->handedTo.push_back(op);
             a->everHanded = true;
-        } else if (a != nullptr && a->space == Space::kSymbol) {
+        } else if (a != nullptr && a->space == Space::kSymbol &&
+                   address >= a->begin && address < a->end) {
             stop("M8", op->what + " was handed the host's address for " +
                            a->describe() + ". Use cudaGetSymbolAddress");
         }
