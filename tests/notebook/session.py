@@ -44,7 +44,11 @@ class Session:
         self.kernel.close()
         as_on_kaggle = ["--IPKernelApp.matplotlib=inline"]
         self.client = NotebookClient(
-            self.book, timeout=1200, extra_arguments=as_on_kaggle
+            self.book,
+            timeout=1200,
+            iopub_timeout=600,
+            raise_on_iopub_timeout=True,
+            extra_arguments=as_on_kaggle,
         )
         self.kernel.enter_context(self.client.setup_kernel(cwd=str(self.folder)))
         self.count = 0
@@ -66,9 +70,22 @@ class Session:
         """Runs the cells, and returns what the last one printed."""
         for name in names:
             self.count += 1
-            index = list(self.cells).index(name)
-            self.client.execute_cell(self.cells[name], index, self.count)
+            # For a moment after an error, the kernel drops whatever it is sent.
+            while self.send(name) == "aborted":
+                time.sleep(0.05)
         return self.printed(names[-1])
+
+    def send(self, name: str) -> str:
+        """Sends one cell, waits for its answer, and returns its status."""
+        statuses = ["not code"]
+
+        def note(execute_reply: dict[str, Any], **_: object) -> None:
+            statuses.append(execute_reply["content"]["status"])
+
+        self.client.on_cell_executed = note
+        index = list(self.cells).index(name)
+        self.client.execute_cell(self.cells[name], index, self.count)
+        return statuses[-1]
 
     def run_all(self) -> None:
         self.run(*self.cells)

@@ -137,6 +137,15 @@ class ThePage(unittest.TestCase):
         self.assertIn("static_cast&lt;size_t&gt;(w * n);\ncount[1]", self.text)
 
 
+class TheSession(NotebookTest):
+    def test_no_cell_is_lost_just_after_an_error(self):
+        book = self.open("")
+        book.evaluate("get_ipython().kernel.stop_on_error_timeout = 0.5")
+        with self.assertRaises(CellExecutionError):
+            book.evaluate("1 / 0")
+        self.assertEqual(book.evaluate("print(6 * 7)"), "42\n")
+
+
 class OneSource(NotebookTest):
     def test_the_cells_together_are_the_file_and_run_every_lesson(self):
         book = self.open("peer=yes fail=cudaMallocManaged:801")
