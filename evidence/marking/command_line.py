@@ -33,7 +33,8 @@ look at it), why, the balance points, the sentence and the code"""
 def find_hand_ins(paths: list[str], by_student: bool) -> Iterator[HandIn]:
     if by_student:
         for student, own in groupby(with_students(paths), key=lambda pair: pair[0]):
-            yield add_files(HandIn(student), unpacked(file for _, file in own))
+            hand_in = HandIn(student.name, may_be_a_class=student.may_be_a_class)
+            yield add_files(hand_in, unpacked(file for _, file in own))
     else:
         for file in unpacked(file for path in paths for file in find_files(path)):
             yield add_files(HandIn(file.name), [file])

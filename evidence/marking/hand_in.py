@@ -13,12 +13,13 @@ class HandIn:
     names: list[str] = field(default_factory=list)
     sender: str = ""
     sentences: list[str] = field(default_factory=list)  # those with a label
-    prose: list[str] = field(default_factory=list)  # those with none
+    prose: list[str] = field(default_factory=list)  # of the files with none
     signs: dict[str, str] = field(default_factory=dict)  # of code, and of a sentence
     answers: list[str] = field(default_factory=list)  # empty for an untouched one
     copied_answer: str = ""  # the worked answer, where it may have come with the file
     has_block: bool = False
     has_notebook: bool = False  # the project's own, which makes a block
+    may_be_a_class: bool = False  # its layout fits a class as well as a student
     notes: dict[str, Kind] = field(default_factory=dict)
 
     def note(self, text: str, kind: Kind = Kind.REMARK) -> None:

@@ -147,6 +147,27 @@ class Students(unittest.TestCase):
                         [row["missing"] for row in rows], ["", "sentence", "code, rows"]
                     )
 
+    def test_two_classes_of_plain_files_never_pass_as_two_students(self):
+        labelled = f"{FUNCTION}{ROWS}\nSentence: {SENTENCE}"
+        for other, done in [
+            ("I could not do it.", "check"),
+            ("Sentence: It did not move.", "check"),
+            (labelled, "yes"),
+            (ADD, "yes"),
+        ]:
+            with self.subTest(other[:30]):
+                files = {
+                    "all/one.zip": zipped({"a.txt": labelled, "b.txt": other}),
+                    "all/two.zip": zipped({"c.txt": FUNCTION}),
+                }
+                row = self.rows(files, "--brief", *files)["all/one.zip"]
+                self.assertEqual(row["done"], done)
+                self.assertEqual("mark it alone" in row["why"], done == "check")
+
+                # Inside a class, a zip is known to be one student's.
+                row = self.rows(files, "--brief", "all")["all/one.zip"]
+                self.assertEqual(row["done"], "yes")
+
     def test_a_class_that_is_taken_for_one_student_gets_a_note(self):
         row = self.one({f"{k}.txt": FORMAT_2 for k in range(101)})
         self.assertIn("over 200 runs in one hand-in", row["notes"])

@@ -34,6 +34,12 @@ def words_of(hand_in: HandIn) -> dict[str, str]:
             f"its Name lines give {len(names)} names: are they one student's?",
             Kind.DOUBT,
         )
+    texts = {*hand_in.sentences, *hand_in.prose}
+    if hand_in.may_be_a_class and len(hand_in.runs) > 1 and len(texts) > 1:
+        hand_in.note(
+            "it holds different sentences: if this is a class, mark it alone",
+            Kind.DOUBT,
+        )
     if len({answer.replace(" ", "") for answer in answers}) > 1:
         hand_in.note("it holds different answers, and the last is shown", Kind.DOUBT)
     if hand_in.answers and not answers:

@@ -50,13 +50,15 @@ def add_typed_sentence(hand_in: HandIn, document: Document, outside: list[str]) 
     """For a document in which neither a form nor the hand-in's cell gives one."""
     text = document.prose[-LONGEST_RUN:]
     no_forms = "\n".join(section for section, form in sections(text) if not form)
-    for sentence in labelled_sentences(no_forms):
+    labelled = labelled_sentences(no_forms)
+    for sentence in labelled:
         hand_in.sentences.append(sentence.text)
         if sentence.cut_at:
             hand_in.note(f"the sentence is shown up to '{sentence.cut_at[:80]}'")
 
     prose = prose_in(outside if text == document.text else take_apart(text)[2])
-    hand_in.prose += [prose.unlabelled] if prose.unlabelled else []
+    if prose.unlabelled and not labelled:
+        hand_in.prose.append(prose.unlabelled)
     sign = "" if document.is_ours else first(SIGN_OF_A_SENTENCE, document.text)
     if prose.stray or sign:
         hand_in.signs.setdefault("sentence", sign or prose.stray)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
+from typing import NamedTuple
 
 from .files import File, find_files
 
@@ -16,6 +17,11 @@ MOODLE_OR_GRADESCOPE = re.compile(r".+?(?=_assignsubmission_)|submission_\d+$")
 CANVAS = re.compile(
     r"(?:(?:LATE_)?anon_([^_]+)|(.+?)_(\d+))(?=_\d+_|_(?:text|link)\.html$)"
 )
+
+
+class Student(NamedTuple):
+    name: str
+    may_be_a_class: bool
 
 
 def canvas_folders(files: list[Parts]) -> set[Parts]:
@@ -37,17 +43,17 @@ def is_one_students(files: list[Parts], level: int) -> bool:
     )
 
 
-def with_students(paths: list[str]) -> Iterator[tuple[str, File]]:
+def with_students(paths: list[str]) -> Iterator[tuple[Student, File]]:
     """Each file with its student. One student's files come one after another."""
     files = {path: [PurePath(f.name).parts for f in find_files(path)] for path in paths}
     canvas = canvas_folders([parts for own in files.values() for parts in own])
     for path in sorted(paths):
-        wrapper = tuple(
-            os.path.commonprefix(files[path])
-        )  # folders around all the rest
+        # The folders that are around all the rest.
+        wrapper = tuple(os.path.commonprefix(files[path]))
         level, top = len(wrapper), len(PurePath(path).parent.parts)
         is_class = len(paths) == 1 or wrapper in canvas
-        if not is_class and is_one_students(files[path], level):
+        is_guess = not is_class and is_one_students(files[path], level)
+        if is_guess:
             level = top
         for file in find_files(path):
             parts = PurePath(file.name).parts
@@ -59,4 +65,4 @@ def with_students(paths: list[str]) -> Iterator[tuple[str, File]]:
                     found = CANVAS.match(parts[k])
                 if found:
                     student = PurePath(*parts[:k], found[0])  # the outermost one wins
-            yield str(student), file
+            yield Student(str(student), is_guess and student == PurePath(path)), file
