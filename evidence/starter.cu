@@ -43,13 +43,13 @@ struct Place {
 // can remember earlier rounds, as in `struct Cell { float now, before; };`.
 using Cell = float;
 
-// How many rows up or down newCell looks. It is 0 if it needs no other row.
-// So the top row cannot see the bottom row: the grid does not wrap round.
+// How many rows up or down newCell looks. Use 0 if newCell reads no other row.
 constexpr int kHalo = 1;
 
 // The cell that is dx columns to the right of p and dy rows below it, as it was
 // before this round. old(p, 0, 0) is the cell itself. Beyond the grid's edges,
-// it gives a cell that is all zeros.
+// `old` gives a cell that is all zeros. The grid does not wrap round, so the
+// top row cannot see the bottom row.
 __device__ Cell old(Place p, int dx, int dy);  // keep this line as it is
 
 // The cell before the first round. This runs on the host, and cannot use `old`.
