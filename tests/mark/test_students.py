@@ -147,7 +147,7 @@ class Students(unittest.TestCase):
                         [row["missing"] for row in rows], ["", "sentence", "code, rows"]
                     )
 
-    def test_two_classes_of_plain_files_never_pass_as_two_students(self):
+    def test_one_of_several_paths_is_a_check_if_its_sentences_differ(self):
         labelled = f"{FUNCTION}{ROWS}\nSentence: {SENTENCE}"
         for other, done in [
             ("I could not do it.", "check"),
