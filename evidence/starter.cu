@@ -13,8 +13,7 @@
 // `./starter 4e6 50` gives it about 4 million cells, and 50 rounds.
 //
 // To solve a problem of your own, rewrite the part between the two lines that
-// say `your problem`. Just under that part, kSmallRounds sets how many rounds
-// are run before the picture is drawn. You need not change anything else.
+// say `your problem`. You need not change anything else.
 
 #include <cuda_runtime.h>
 
@@ -46,6 +45,9 @@ using Cell = float;
 // How many rows up or down newCell looks. Use 0 if newCell reads no other row.
 constexpr int kHalo = 1;
 
+// How many rounds the small grid gets before it is drawn.
+constexpr int kSmallRounds = 200;
+
 // The cell that is dx columns to the right of p and dy rows below it, as it was
 // before this round. old(p, 0, 0) is the cell itself. Beyond the grid's edges,
 // `old` gives a cell that is all zeros. The grid does not wrap round, so the
@@ -76,7 +78,7 @@ double cellValue(Cell cell) {
 
 // The small grid. Its picture has one character for each cell, so a circle will
 // look about twice as tall as it is wide.
-constexpr int kSmallWidth = 64, kSmallHeight = 20, kSmallRounds = 200;
+constexpr int kSmallWidth = 64, kSmallHeight = 20;
 static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
               "kHalo must be from 0 to half of kSmallHeight");
 

@@ -25,8 +25,8 @@ struct Problem {
 };
 
 // The starter, with another problem between its two markers.
-std::string starterFor(const Problem& problem, const std::vector<Edit>& edits) {
-    std::string source = starterWith(edits);
+std::string starterFor(const Problem& problem, int rounds) {
+    std::string source = starterWith({});
     const size_t begin = source.find("// ---- your problem: begin ----\n");
     const size_t end = source.find("// ---- your problem: end ----\n");
     CHECK(begin < end && end != std::string::npos);
@@ -34,6 +34,7 @@ std::string starterFor(const Problem& problem, const std::vector<Edit>& edits) {
         begin, end - begin,
         problem.cell +
             "\nconstexpr int kHalo = " + std::to_string(problem.halo) +
+            ";\nconstexpr int kSmallRounds = " + std::to_string(rounds) +
             ";\n__device__ Cell old(Place p, int dx, int dy);\n"
             "Cell firstCell(Place p) {" +
             problem.firstCell + "}\n__device__ Cell newCell(Place p) {" +
@@ -188,7 +189,7 @@ TEST(aGliderCrossesTheSeam) {
                           R"(int around = -old(p, 0, 0);
            for (int k = 0; k < 9; k++) around += old(p, k % 3 - 1, k / 3 - 1);
            return around == 3 || (around == 2 && old(p, 0, 0));)"};
-    const Built built(starterFor(life, {smallRounds(44)}), "-O1");
+    const Built built(starterFor(life, 44), "-O1");
     Picture expected = blankPicture();
     expected[13].replace(16, 3, " @ ");
     expected[14].replace(16, 3, "  @");
@@ -204,7 +205,7 @@ TEST(cellsThatNeedNoOtherRowNeedNoHalo) {
     const Problem lines = {"using Cell = float;", 0, "return 0;",
                            "return p.x == p.y ? 1 / old(p, 0, 0) : "
                            "float(p.x == p.width - 1);"};
-    const Built built(starterFor(lines, {smallRounds(1)}));
+    const Built built(starterFor(lines, 1));
     const Outcome outcome = runStrictly("", "9 1", built.program);
     Picture expected = blankPicture();
     for (size_t y = 0; y < expected.size(); y++) {
@@ -220,7 +221,7 @@ TEST(cellsThatNeedNoOtherRowNeedNoHalo) {
 TEST(aThickHaloWorksAndLookingPastItStops) {
     const Problem falling = {"using Cell = int;", 3, "return p.y == 1;",
                              "return old(p, 0, p.width == 7 ? -4 : -3);"};
-    const Built built(starterFor(falling, {smallRounds(5)}));
+    const Built built(starterFor(falling, 5));
     Picture expected = blankPicture();
     expected[16] = std::string(64, '@');
     for (const char* cells : {"4", "100"}) {
@@ -244,7 +245,7 @@ TEST(aStructIsComparedByItsMembersAndNotByItsPadding) {
            cell.hidden = p.width == 4 ? blockIdx.y : p.y;
            return cell;)",
                             "return cell.shown;"};
-    const Built built(starterFor(padded, {smallRounds(2)}));
+    const Built built(starterFor(padded, 2));
     CHECK(passed(runStrictly("", "100", built.program)));
     const Outcome outcome = runStrictly("", "16", built.program);
     CHECK(outcome.code == 1 && outcome.has("column 0, row 2, in shard 1"));
