@@ -31,7 +31,7 @@
 struct Place {
     int x, y;            // its column and its row
     int width, height;   // of the grid. The small one is 64 by 20
-    const void* d_cell;  // only for the function `old`
+    const void* d_cell;  // the program needs this, and you do not
 };
 
 // ---- your problem: begin ----
@@ -62,6 +62,7 @@ Cell firstCell(Place p) {
 // The cell after one more round. This runs on a GPU, so it can call sqrtf,
 // sinf, min and max, but not std::min or rand. If it uses a function or a
 // global array of yours, mark that __device__. Mark a global number constexpr.
+// If firstCell calls the same function, mark that function __host__ __device__.
 __device__ Cell newCell(Place p) {
     if (p.y == 0) {
         return 100;
@@ -69,7 +70,8 @@ __device__ Cell newCell(Place p) {
     return (old(p, -1, 0) + old(p, 1, 0) + old(p, 0, -1) + old(p, 0, 1)) / 4;
 }
 
-// The number that sets a cell's shade in the picture. This runs on the host.
+// The number that sets a cell's shade in the picture. The least in the grid is
+// drawn blank, and the greatest as `@`. This runs on the host.
 double cellValue(Cell cell) {
     return cell;
 }
@@ -96,7 +98,7 @@ static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
 //                      row 3
 //                      (unused)
 //
-// The code follows the lesson's three rules, and a comment marks each one:
+// The code follows three rules for several GPUs, and a comment marks each one:
 //
 //   1. Select a device before you make or use anything that belongs to it.
 //   2. Queue work on every device before you wait for any of them.
@@ -221,12 +223,14 @@ void queueRound(std::vector<Shard>& shards) {
     }
 
     // Never overwrite a buffer that a neighbour may still be reading. In this
-    // round the neighbours read our d_old, so the kernel writes to d_new.
+    // round the neighbours copy from our d_old, so the kernel writes to d_new.
     //
-    // The two buffers swap, so in the round before, the neighbours read from
-    // this d_new. Those reads have finished. Each neighbour recorded `done`
-    // after its read, and fetchHalo has made our stream wait for that event.
-    // So keep both fetches, even if your data flows only one way.
+    // The two buffers swap after every round. So one round ago, the neighbours
+    // copied from the buffer that is now d_new, and the kernel must wait for
+    // those copies too. It does: each neighbour recorded `done` after its copy,
+    // and fetchHalo has just made our stream wait for that event.
+    //
+    // That is why both fetches are needed, even if data flows only one way.
     for (Shard& s : shards) {
         const dim3 blocks((s.width + kThreads - 1) / kThreads, s.rows);
         CUDA_CHECK(cudaSetDevice(s.device));
