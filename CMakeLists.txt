@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(multi_gpu VERSION 1.5.0 LANGUAGES CXX)
+project(multi_gpu VERSION 1.6.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CUDA_STANDARD 17)

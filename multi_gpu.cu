@@ -34,6 +34,7 @@
 #include <chrono>
 #include <climits>
 #include <cmath>
+#include <csignal>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdio>
@@ -425,6 +426,7 @@ struct Timing {
     std::vector<Times> own = {};  // each shard's times, by its device's events
     Times wall = {};              // the whole run, by the host's clock
     double callsMs = 0;           // the host's time for making the CUDA calls
+    bool eachAlone = false;       // whether the shards run one after another
 };
 
 // The same work, timed with its copies and without.
@@ -460,6 +462,8 @@ void prepareTestData(const Shards& shards, const HostArrays& host);
 void requireTestData(const string& label, const Shards& shards,
                      const HostArrays& host, const char* advice = "");
 
+// Whether two of these shards are on the same GPU.
+bool shareADevice(const Shards& shards);
 // The time that the step's calls cost when there is almost no work to do.
 double timeTheCalls(Shards shards, const HostArrays& host, const Step& step);
 
@@ -486,7 +490,13 @@ double hostMs() {
 // Runs the step once on the timing's shards, and adds that run's times to it.
 void timeOneRun(Timing& timing, const HostArrays& host, const Step& step) {
     const double began = hostMs();
-    runOnEveryDevice(timing.shards, host, step);
+    if (timing.eachAlone) {
+        for (const Shard& s : timing.shards) {
+            runOnEveryDevice({s}, host, step);
+        }
+    } else {
+        runOnEveryDevice(timing.shards, host, step);
+    }
     timing.wall.push_back(hostMs() - began);
 
     timing.own.resize(timing.shards.size());
@@ -502,14 +512,19 @@ void timeOneRun(Timing& timing, const HostArrays& host, const Step& step) {
 }
 
 // Times one row. The caller has checked the step, and that was its warm-up.
+//
+// If two shards ran on one GPU at the same time, one would wait for the other,
+// and its time would include that wait. So such shards are each timed alone.
 Timing timeStep(const string& label, const Shards& shards,
-                const HostArrays& host, const Step& step) {
+                const HostArrays& host, const Step& step,
+                bool eachAlone = false) {
     requireOwnMemory(shards);
     Timing timing = {label, shards};
+    timing.eachAlone = eachAlone || shareADevice(shards);
     for (int run = 0; run < kRuns; run++) {
         timeOneRun(timing, host, step);
     }
-    if (shards.size() > 1) {
+    if (shards.size() > 1 && !timing.eachAlone) {
         timing.callsMs = timeTheCalls(shards, host, step);
     }
     return timing;
@@ -890,10 +905,46 @@ void printAttempt(const Attempt& a) {
     resultWrong("createShards " + fault, advice.c_str());
 }
 
+Attempt latestAttempt;
+
+void reportCrash(int /*signal*/) {
+    const Attempt& a = latestAttempt;
+    const string w = a.weight ? format("w = %g", *a.weight) : "no weight";
+    refuse(a,
+           format("crashed or failed an assert, with %s and n = %zu", w.c_str(),
+                  a.n),
+           "Your lines must work for every w from 0 to 1. At 0 and at 1, one "
+           "shard is empty.");
+}
+
+// A crash or a failed assert sends the program a signal, which ends it. While
+// this is on, that signal calls reportCrash, which says what was being tried.
+void catchCrashes([[maybe_unused]] bool on) {
+#ifdef __linux__
+    static char spare[1 << 20];  // in case the usual stack has overflowed
+    const stack_t stack = {spare, 0, sizeof spare};
+    sigaltstack(&stack, nullptr);
+
+    static struct sigaction usual[NSIG];
+    struct sigaction ours = {};
+    ours.sa_handler = reportCrash;
+    ours.sa_flags = SA_ONSTACK;
+    for (const int signal : {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+        if (on) {
+            sigaction(signal, &ours, &usual[signal]);
+        } else {
+            sigaction(signal, &usual[signal], nullptr);
+        }
+    }
+#endif
+}
+
 // Calls createShards, and requires one shard for each device.
 Attempt attempt(size_t n, const std::vector<int>& devices,
                 std::optional<double> weight) {
     Attempt a = {n, devices, weight};
+    latestAttempt = a;
+    catchCrashes(true);
     try {
         a.shards = createShards(n, devices, weight);
     } catch (const std::exception& thrown) {
@@ -901,6 +952,8 @@ Attempt attempt(size_t n, const std::vector<int>& devices,
     } catch (...) {
         refuse(a, "threw an exception");
     }
+    catchCrashes(false);
+
     bool inOrder = a.shards.size() == devices.size();
     for (size_t k = 0; inOrder && k < devices.size(); k++) {
         inOrder = a.shards[k].device == devices[k];
@@ -1209,16 +1262,28 @@ size_t slowestShard(const Timing& timing, size_t first) {
     return worst;
 }
 
-// A split ends when its slowest shard ends. These are that shard's times.
-const Times& slowest(const Timing& timing) {
-    return timing.own[slowestShard(timing, 0)];
+// The times of a whole split. Shards that run together end when the slowest of
+// them ends. Shards that run one after another take the sum of their times.
+Times timesOf(const Timing& timing) {
+    if (!timing.eachAlone) {
+        return timing.own[slowestShard(timing, 0)];
+    }
+    // Each shard's times are sorted, so that the medians add up exactly too.
+    Times sums(timing.own[0].size());
+    for (Times times : timing.own) {
+        std::sort(times.begin(), times.end());
+        for (size_t run = 0; run < sums.size(); run++) {
+            sums[run] += times[run];
+        }
+    }
+    return sums;
 }
 
 double msOf(const Timing& timing) {
-    return median(slowest(timing));
+    return median(timesOf(timing));
 }
 
-// The lag is how much longer a run took than its slowest shard did.
+// The lag is how much longer a run took by the host's clock than by events.
 double lagMs(const Timing& timing) {
     return median(timing.wall) - msOf(timing);
 }
@@ -1241,6 +1306,9 @@ double timeTheCalls(Shards shards, const HostArrays& host, const Step& step) {
 // time is added to that. So we report turns if the lag is over half of the
 // other devices' time.
 bool tookTurns(const Timing& timing) {
+    if (timing.eachAlone) {
+        return false;  // they were not asked to work at the same time
+    }
     double totalMs = 0;
     for (const Times& times : timing.own) {
         totalMs += median(times);
@@ -1362,22 +1430,16 @@ double peakGBs(int device) {
 // A row can look faster than it really is in two ways: the devices took turns,
 // or the data never had to come from the GPU's memory.
 void printWarnings(const Timing& timing, double bytesEach) {
-    const Shards& shards = timing.shards;
     if (tookTurns(timing)) {
         printf(
-            "warning: the %s took turns in '%s',\n"
+            "warning: the devices took turns in '%s',\n"
             "  so they did not run at the same time. It really took %s ms.\n",
-            shareADevice(shards) ? "shards" : "devices", timing.label.c_str(),
-            msText(median(timing.wall)).c_str());
+            timing.label.c_str(), msText(median(timing.wall)).c_str());
     }
-    for (const Shard& s : shards) {
-        double bytes = 0, ms = 0;  // of all the shards on this one's device
-        for (size_t k = 0; k < shards.size(); k++) {
-            if (shards[k].device == s.device) {
-                bytes += bytesEach * double(shards[k].count);
-                ms = std::max(ms, median(timing.own[k]));
-            }
-        }
+    for (size_t k = 0; k < timing.shards.size(); k++) {
+        const Shard& s = timing.shards[k];
+        const double bytes = bytesEach * double(s.count);
+        const double ms = median(timing.own[k]);
         if (bytes > peakGBs(s.device) * ms * 1e6) {
             printf("warning: %.0f GB/s is above the peak of %.0f,\n"
                    "  in '%s' on device %d.\n"
@@ -1392,7 +1454,7 @@ void printWarnings(const Timing& timing, double bytesEach) {
 
 void printRow(const Timing& timing, double bytesEach) {
     const double bytes = bytesEach * double(totalCount(timing.shards));
-    printLine(timing.label, slowest(timing), bytes);
+    printLine(timing.label, timesOf(timing), bytes);
     printWarnings(timing, bytesEach);
 }
 
@@ -1414,7 +1476,7 @@ void printEachShard(const Timing& timing, double bytesEach) {
 void printSplitRow(const Timing& timing, double bytesEach,
                    const Timing* baseline, bool eachShard = true) {
     const double bytes = bytesEach * double(totalCount(timing.shards));
-    printLine(timing.label, slowest(timing), bytes,
+    printLine(timing.label, timesOf(timing), bytes,
               baseline ? msOf(*baseline) : 0);
     if (eachShard) {
         printEachShard(timing, bytesEach);
@@ -1424,16 +1486,22 @@ void printSplitRow(const Timing& timing, double bytesEach,
     printWarnings(timing, bytesEach);
 }
 
+constexpr const char* kEachAlone =
+    "(each shard is timed alone, so this is not a measurement on two GPUs)";
+
 void printTable(const char* title, const Table& t, double bytesEach) {
     printHeading(title, "vs whole array");
     printSplitRow(t.whole.copies, bytesEach, &t.whole.copies, false);
     printSplitRow(t.split.copies, bytesEach, &t.whole.copies);
     printSplitRow(t.whole.kernel, bytesEach, &t.whole.kernel, false);
     printSplitRow(t.split.kernel, bytesEach, &t.whole.kernel);
-    printf("(each time is the median of %d runs. A split row shows its slowest "
-           "device, and\n  'start to finish' is the same work by the host's "
-           "clock.)\n",
-           kRuns);
+    printf("(each time is the median of %d runs. A split row shows %s, and\n"
+           "  'start to finish' is the same work by the host's clock.)\n",
+           kRuns,
+           t.split.copies.eachAlone ? "its shards' sum" : "its slowest device");
+    if (t.split.copies.eachAlone) {
+        puts(kEachAlone);
+    }
 }
 
 // One GPU has nowhere to copy to.
@@ -1768,7 +1836,7 @@ string verdictOnSplit(const Timing& whole, const Timing& split, double low,
     if (tookTurns(split)) {
         return "did not hold";
     }
-    const Times &before = slowest(whole), &after = slowest(split);
+    const Times before = timesOf(whole), after = timesOf(split);
     return verdictOn(speedUp(before, after), noiseOf(before, after), low, high);
 }
 
@@ -1780,8 +1848,8 @@ string verdictOnStaging(const Timing& kernel, const Routes& routes) {
     const double kernelRate = kAddBytes * double(n) / msOf(kernel);
     const double stagedRate = 32 * kMiB / (msOf(routes.down) + msOf(routes.up));
     const double noise =
-        spread(slowest(kernel)) +
-        std::max(spread(slowest(routes.down)), spread(slowest(routes.up)));
+        spread(timesOf(kernel)) +
+        std::max(spread(timesOf(routes.down)), spread(timesOf(routes.up)));
     if (n < kDefaultN && kernelRate < 10 * stagedRate) {
         return pending(kNeedsLargeN);
     }
@@ -1792,8 +1860,8 @@ string verdictOnPeerAccess(const Routes& routes, const string& access) {
     if (access != "yes" || !routes.accessOn.has_value()) {
         return pending("that needs peer access to be on, in both directions");
     }
-    const Times& off = slowest(routes.accessOff);
-    const Times& on = slowest(*routes.accessOn);
+    const Times off = timesOf(routes.accessOff);
+    const Times on = timesOf(*routes.accessOn);
     return verdictOn(speedUp(off, on), noiseOf(off, on), kLeastGain, HUGE_VAL);
 }
 
@@ -1879,7 +1947,8 @@ string addLesson(const Options& options) {
 //
 // The course asks for the first. The two are the same unless the devices slow
 // each other down. For the kernel only, two identical GPUs meet at 0.50. With
-// the copies they may meet elsewhere, if they share a link to the host.
+// the copies they may meet elsewhere, if they share a link to the host. To help
+// you to see why, the sweep also times each device while the others are idle.
 //
 // `--slow K` makes the GPUs unequal on purpose. Predict the new balance point,
 // and then measure it.
@@ -1892,7 +1961,7 @@ struct Sweep {
     double share;     // the weight that gives them equal shares
     HostArrays host;  // with the course's numbers in it
     int slow = 1;     // how often each shard after shard 0 runs its kernel
-    bool eachAlone = false;  // for shards that have no GPU of their own
+    bool eachAlone = false;  // whether the shards run one after another
 };
 
 // Two decimals, or three for an equal share that two cannot show, such as 1/8.
@@ -1920,14 +1989,7 @@ Timing timeAtWeight(const Sweep& sweep, double weight) {
     requireGate(label, shards, checkResult(host));
 
     const Step& step = sweep.timesCopies ? add : kernel;
-    Timing timing = {label, shards};
-    if (sweep.eachAlone) {
-        for (const Shard& s : shards) {
-            timing.own.push_back(timeStep(label, {s}, host, step).own[0]);
-        }
-    } else {
-        timing = timeStep(label, shards, host, step);
-    }
+    Timing timing = timeStep(label, shards, host, step, sweep.eachAlone);
     closeShards(shards);
     return timing;
 }
@@ -1976,7 +2038,7 @@ Balance findMeeting(const Chart& chart) {
 }
 
 // False if one shard is the slower at every weight where both have work.
-bool timesMeet(const Chart& chart) {
+bool timesCross(const Chart& chart) {
     bool below = false, above = false;
     for (const auto& [weight, timing] : chart) {
         if (median(timing.own[0]) > 0 && median(otherTimes(timing)) > 0) {
@@ -2002,7 +2064,7 @@ Balance findBalance(const Chart& chart, double share) {
             share - balance.low > kNear || balance.high - share > kNear;
         return balance;
     }
-    if (timesMeet(chart)) {
+    if (timesCross(chart)) {
         return balance;
     }
 
@@ -2015,36 +2077,73 @@ Balance findBalance(const Chart& chart, double share) {
     return balance;
 }
 
+// A line for each shard after shard 0, which gives its time beside shard 0's.
+string timesText(const string& when, const Timing& t) {
+    string text;
+    for (size_t k = 1; k < t.shards.size(); k++) {
+        text += format(
+            "  %s, %s took %s ms and %s took %s ms.\n", when.c_str(),
+            shardLabel(t.shards, 0).c_str(), msText(median(t.own[0])).c_str(),
+            shardLabel(t.shards, k).c_str(), msText(median(t.own[k])).c_str());
+    }
+    return text;
+}
+
+// Between one weight and the next, two times can jump past each other. We say
+// that they meet only if they come within a tenth of each other.
+bool timesMeet(const Chart& chart) {
+    const Timing& closest = chart.at(findMeeting(chart).weight);
+    const double fasterMs =
+        std::min(median(closest.own[0]), median(otherTimes(closest)));
+    return std::abs(gapMs(closest)) <= fasterMs / 10;
+}
+
 string balanceText(const Sweep& sweep, const Chart& chart,
                    const Balance& balance) {
-    double shown = balance.weight;  // the weight whose two times are printed
-    const char* verdict = "it moved from the equal share";
-    string advice;
-    if (balance.tooNoisy) {
-        verdict = "too noisy to tell if it moved";
-        advice = "  For a narrower range, use a larger --n, or run it again.\n";
-    } else if (balance.weight == sweep.share) {
-        verdict = "it did not move from the equal share";
-    } else if (balance.weight == 0 || balance.weight == 1) {
-        shown = balance.weight == 0 ? balance.high : balance.low;
-        verdict = "the times do not meet";
-        const Timing& t = chart.at(shown);
-        advice = "  Wherever both have work, " +
-                 shardLabel(t.shards, slowestShard(t, 0)) +
-                 " is the slower. Try a larger --n.\n";
+    const auto heading = [&](const char* verdict) {
+        return format("balance point, %s: %s (%s)\n", sweep.name,
+                      weightText(balance.weight).c_str(), verdict);
+    };
+    const auto timesAt = [&](double weight) {
+        return timesText("At weight " + weightText(weight), chart.at(weight));
+    };
+    if (balance.weight == 0 || balance.weight == 1) {
+        const double last = balance.weight == 0 ? balance.high : balance.low;
+        const Timing& t = chart.at(last);
+        return heading("the times do not meet") +
+               "  Wherever both have work, " +
+               shardLabel(t.shards, slowestShard(t, 0)) +
+               " is the slower. Try a larger --n.\n" + timesAt(last);
     }
 
-    string text = format("balance point, %s: %s (%s)\n", sweep.name,
-                         weightText(balance.weight).c_str(), verdict);
-    text += "  It lies between " + weightText(balance.low) + " and " +
-            weightText(balance.high) + ".\n";
-    const Timing& t = chart.at(shown);
-    text += format("  At weight %s, %s took %s ms and %s took %s ms.\n",
-                   weightText(shown).c_str(), shardLabel(t.shards, 0).c_str(),
-                   msText(median(t.own[0])).c_str(),
-                   shardLabel(t.shards, slowestShard(t, 1)).c_str(),
-                   msText(median(otherTimes(t))).c_str());
-    return text + advice;
+    string range = "  It lies between " + weightText(balance.low) + " and " +
+                   weightText(balance.high) + ".\n";
+    if (balance.tooNoisy) {
+        return heading("too noisy to tell if it moved") + range +
+               "  For a narrower range, use a larger --n, or run it again.\n";
+    }
+    if (!timesMeet(chart)) {
+        range += "  The times cross there without meeting: they stay over 10% "
+                 "apart.\n";
+    }
+    if (balance.weight == sweep.share) {
+        return heading("it did not move from the equal share") + range;
+    }
+    return heading("it moved from the equal share") + range +
+           timesAt(balance.weight);
+}
+
+// The equal shards' times, together and then alone. If a device is faster
+// alone, the devices share something. If the times alone differ, one device is
+// slower.
+string togetherAndAlone(Sweep sweep, const Timing& atShare) {
+    const string at = " at " + weightText(sweep.share);
+    if (sweep.eachAlone) {
+        return timesText("Timed alone" + at, atShare);
+    }
+    sweep.eachAlone = true;
+    return timesText("Timed together" + at, atShare) +
+           timesText("Timed alone" + at, timeAtWeight(sweep, sweep.share));
 }
 
 // ---- The best weight ----
@@ -2063,8 +2162,8 @@ double fastestWeight(const Chart& chart) {
 // it, and adds its lines to the report.
 double findBest(const Sweep& sweep, const Chart& chart, double balance,
                 string& report) {
-    const Times& atShare = slowest(chart.at(sweep.share));
-    const Times& atFastest = slowest(chart.at(fastestWeight(chart)));
+    const Times atShare = timesOf(chart.at(sweep.share));
+    const Times atFastest = timesOf(chart.at(fastestWeight(chart)));
     const bool gains = clearlyFaster(atShare, atFastest);
     const double best = gains ? fastestWeight(chart) : sweep.share;
     report +=
@@ -2072,7 +2171,7 @@ double findBest(const Sweep& sweep, const Chart& chart, double balance,
     report += gains ? format("  It is %.2fx as fast as the equal share.\n",
                              speedUp(atShare, atFastest))
                     : "  No other weight was clearly faster.\n";
-    if (clearlyFaster(slowest(chart.at(balance)), slowest(chart.at(best)))) {
+    if (clearlyFaster(timesOf(chart.at(balance)), timesOf(chart.at(best)))) {
         report += "  It can differ from the balance point if the devices slow "
                   "each other down.\n  On a shared link, unequal shards let "
                   "one download while the other uploads.\n";
@@ -2146,7 +2245,7 @@ void printWeight(const Chart& chart, double weight) {
 void printChart(const Sweep& sweep, const Chart& chart, const Balance& balance,
                 double best) {
     const Shards& shards = chart.at(0).shards;
-    printf("\n%-12s%12s (o)%18s (x)  (* where they meet)\n", sweep.name,
+    printf("\n%-12s%12s (o)%18s (x)  (* is both)\n", sweep.name,
            shardLabel(shards, 0).c_str(),
            shards.size() > 2 ? "the rest" : shardLabel(shards, 1).c_str());
     printf("weight        count       ms        count       ms  time ->\n");
@@ -2194,7 +2293,8 @@ Findings runSweep(const Sweep& sweep) {
 
     Findings found;
     found.balance = findBalance(chart, sweep.share);
-    found.report = balanceText(sweep, chart, found.balance);
+    found.report = balanceText(sweep, chart, found.balance) +
+                   togetherAndAlone(sweep, chart.at(sweep.share));
 
     // The new times may have put the balance point at another weight. Its rows
     // are handed in, so it must be among the finalists.
@@ -2243,8 +2343,7 @@ void printNotices(int slow, bool eachAlone) {
                slow, slow);
     }
     if (eachAlone) {
-        puts("(each shard is timed alone, so this is not a measurement on two "
-             "GPUs)");
+        puts(kEachAlone);
     }
 }
 
@@ -2401,8 +2500,10 @@ Bars traceOneRun(const Shards& shards, const HostArrays& host) {
         CUDA_CHECK(cudaEventCreate(&bars[k].uploaded));
         CUDA_CHECK(cudaEventCreate(&bars[k].added));
     }
+    Timing timing = {"", shards};
+    timing.eachAlone = shareADevice(shards);  // as in the table
     const double began = hostMs();
-    runOnEveryDevice(shards, host, [&](const Shard& s, const HostArrays&) {
+    timeOneRun(timing, host, [&](const Shard& s, const HostArrays&) {
         Bar& bar = bars[indexOf(shards, s)];
         bar.start = hostMs() - began;
         queueUpload(s, host);
@@ -2459,7 +2560,7 @@ void printBar(const string& label, const Bar& bar, double axisMs) {
 
 // The top bar is the whole array on one GPU. GPUs that work at the same time
 // show shorter bars under it. GPUs that share a link show bars almost as long.
-// If the GPUs take turns, each bar begins where the one above it ends.
+// If the shards run one after another, each bar begins where the last one ends.
 void runTimeline(const Table& table, const HostArrays& host) {
     const Shards& shards = table.split.copies.shards;
     const Bars whole = traceAdd(table.whole.copies.shards, host);
@@ -3280,7 +3381,7 @@ void runTwoKernels(const Shard& s, const Shard& side, Counts* d_counts,
         timeCounts("both, two streams", s, d_counts, both, twoStreams);
     printRow(two, 0);
     runWaitingStream(s, side, d_counts, both);
-    if (clearlyFaster(slowest(one), slowest(two))) {
+    if (clearlyFaster(timesOf(one), timesOf(two))) {
         printf("overlap on two streams: %s ms saved\n",
                msText(msOf(one) - msOf(two)).c_str());
     } else {
@@ -3681,7 +3782,7 @@ string summaryOf(const Shards& shards) {
 
 // ==== 23. The command line ===================================================
 
-constexpr const char* kVersion = "multi_gpu 1.5.0";
+constexpr const char* kVersion = "multi_gpu 1.6.0";
 
 constexpr const char* kHelp =
     "usage: multi_gpu [lesson] [flags] | --version\n"

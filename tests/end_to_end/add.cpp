@@ -171,6 +171,22 @@ TEST(oneCardRehearses) {
     }
 }
 
+// A shard that shared the link with another would be slower than the whole
+// array, for each element.
+TEST(shardsOnOneCardRunOneAfterAnother) {
+    const Transcript t = pass("like=colab", "--n 1e6 --weight 0.6", kFast);
+    checkTables(t, 1e6);
+    for (const std::string how : {"with copies", "kernel only"}) {
+        const size_t row = t.find("split, " + how);
+        CHECK_NEAR(t.ms("  shard 0", row) / t.ms("  shard 1", row), 1.5, 0.08);
+        CHECK_NEAR(t.numbers("split, " + how).at(2), 0.975, 0.025);
+    }
+    CHECK(t.ms("tuned, kernel only") > 0.9 * t.ms("split, kernel only"));
+    CHECK(t.says("shows its shards' sum") && t.warnings() == 0);
+    CHECK_NEAR(double(t.bar("shard 1 ").find('u')),
+               double(t.bar("shard 0 ").size()), 1);
+}
+
 TEST(anEmptyShardIsAFallback) {
     for (const char* arguments :
          {"--n 1", "--n 1023 --weight 0", "--n 1023 --weight 1"}) {

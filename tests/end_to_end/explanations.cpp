@@ -79,9 +79,4 @@ TEST(aRowAboveThePeakIsWarnedOf) {
     // The total is below the two cards' peak, but device 1 is above its own.
     CHECK(pass("speed=0.3,3", "reduce --n 1e6")
               .says("above the peak of 320, in 'sum, kernel only'"));
-
-    const Transcript shared = pass("gpus=T4", "--n 2e6 --weight 0.37", kFast,
-                                   "CUDA_LAUNCH_BLOCKING=1");
-    CHECK(shared.says("above the peak of 320, in 'split, kernel only'"));
-    CHECK(shared.says("warning: the shards took turns"));
 }

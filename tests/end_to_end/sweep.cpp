@@ -32,6 +32,14 @@ Transcript block(const Transcript& t) {
     return readTranscript({t.code, t.text.substr(t.text.find("Rows to hand"))});
 }
 
+// The two devices' times at 0.50, from the line under this balance point.
+std::vector<double> timed(const Transcript& t, const std::string& how,
+                          const std::string& company) {
+    const std::vector<double> line = t.numbers(
+        "  Timed " + company + " at 0.50,", t.find("balance point, " + how));
+    return {line.at(1), line.at(3)};
+}
+
 // For tests of the figures. The other sweeps search the same kernel for races.
 Transcript quickly(const std::string& machine, const std::string& arguments) {
     return pass("races=ignore " + machine, arguments, kFast);
@@ -83,6 +91,24 @@ TEST(aNarrowLinkTakesLess) {
         {first, 4000 - first}, even);
     checkSplitRows(t, "kernel only, weight 0.50", {2000, 2000},
                    t.clocks("kernel only, weight 0.50"));
+}
+
+TEST(theTimesAloneTellASharedLinkFromANarrowOne) {
+    const Transcript shared = block(
+        quickly("like=kaggle" + slowerLinks(1000, 12.6), "sweep --n 2000"));
+    const std::vector<double> alone = timed(shared, "with copies", "alone");
+    CHECK(alone[0] == alone[1]);
+    for (const double together : timed(shared, "with copies", "together")) {
+        CHECK_NEAR(together / alone[0], 2, 0.1);
+    }
+    CHECK(timed(shared, "kernel only", "alone") ==
+          timed(shared, "kernel only", "together"));
+
+    const Transcript narrow =
+        block(quickly("link=0.12,0.04", "sweep --n 4000"));
+    const std::vector<double> unequal = timed(narrow, "with copies", "alone");
+    CHECK_NEAR(unequal[1] / unequal[0], 3, 0.1);
+    CHECK(!narrow.says("without meeting"));
 }
 
 TEST(noiseDoesNotMoveTheBalance) {
@@ -140,15 +166,16 @@ TEST(theRangeHoldsTheTruePoint) {
 
 TEST(timesThatDoNotMeetGiveTheSlowerShardNothing) {
     const Transcript t = block(pass("", "sweep --n 500 --slow 9"));
-    CHECK(t.says("kernel only: 1.00 (the times do not meet) It lies between "
-                 "0.99 and 1.00. At weight 0.99, device 0 took"));
-    CHECK(t.says("device 1 is the slower. Try a larger --n."));
+    CHECK(t.says("kernel only: 1.00 (the times do not meet) Wherever both have "
+                 "work, device 1 is the slower. Try a larger --n. At weight "
+                 "0.99, device 0 took"));
+    CHECK(!t.says("0.99 and 1.00"));
     CHECK(t.says("| balance kernel only 1.00 | slow 9") && !t.says("took - "));
 
     const Transcript first = pass("link=0.001,12", "sweep --n 500");
-    CHECK(first.says("with copies: 0.00 (the times do not meet) It lies "
-                     "between 0.00 and 0.01. At weight 0.01,"));
-    CHECK(first.says("device 0 is the slower."));
+    CHECK(first.says("with copies: 0.00 (the times do not meet) Wherever both "
+                     "have work, device 0 is the slower."));
+    CHECK(first.says("At weight 0.01,") && !first.says("0.00 and 0.01"));
 }
 
 TEST(onASharedLinkTheFastestIsNotWhereTheTimesMeet) {
@@ -223,6 +250,9 @@ TEST(moreCardsAreComparedWithTheirEqualShare) {
         const std::vector<double> ends = range(t, "with copies");
         CHECK(ends.at(0) <= std::stod(share) && std::stod(share) <= ends.at(1));
         CHECK(ends[0] < ends[1]);
+        const size_t alone = t.find("  Timed alone at " + share);
+        CHECK(t.lines[alone + 1].find("and device 2 took") !=
+              std::string::npos);
         const size_t row = t.find("  0.20");
         CHECK(t.lines[row].find("device 1  |") != std::string::npos &&
               t.lines[row + 1].find("device 2  |") != std::string::npos);
@@ -254,6 +284,7 @@ TEST(aRehearsalTimesEachShardAlone) {
     CHECK(rows.find("(each shard is timed alone") == 2);
     CHECK(rows.after("with copies, weight 0.50").empty());
     CHECK(!rows.has("start to finish") && !rows.has("vs weight"));
+    CHECK(!rows.has("Timed together"));
     CHECK(t.has("\n  0.49 ") && t.has("\n  0.51 "));
     CHECK(t.numbers("  0.30").at(1) == t.numbers("  0.70").at(3));
     CHECK(t.numbers("  0.30").at(3) == t.numbers("  0.70").at(1));
@@ -263,8 +294,10 @@ TEST(theChartTheRowsAndTheBalancePointShowTheSameTimes) {
     for (const std::string like : {"like=colab", "like=kaggle"}) {
         const Transcript t = pass(like + " noise=0.4", "sweep --n 500");
         const size_t row = t.find("with copies, weight 0.50");
+        const char* how = like == "like=colab" ? "  Timed alone at 0.50,"
+                                               : "  Timed together at 0.50,";
         const std::vector<double> chart = t.numbers("  0.50"),
-                                  said = t.numbers("  At weight 0.50,", row);
+                                  said = t.numbers(how, row);
         for (const size_t k : {0, 1}) {
             const double ms = t.numbers("  ", row + 1 + k).at(1);
             CHECK(ms == chart.at(1 + 2 * k) && ms == said.at(1 + 2 * k));

@@ -156,7 +156,7 @@ void checkSplitRows(const Transcript& t, const std::string& label,
     const size_t top = t.find(label);
     const double bytes =
         bytesEach * std::accumulate(counts.begin(), counts.end(), 0.0);
-    double slowest = 0;
+    double slowest = 0, sum = 0;
     for (size_t k = 0; k < counts.size(); k++) {
         const std::string name = t.lines[top + 1 + k].substr(0, 12);
         const std::vector<double> row = t.numbers(name, top + 1 + k);
@@ -164,11 +164,17 @@ void checkSplitRows(const Transcript& t, const std::string& label,
         if (counts[k] > 0) {
             checkRate(row, bytesEach * counts[k]);
             slowest = std::max(slowest, row[0]);
+            sum += row[0];
         }
     }
-    CHECK(t.ms(label) == slowest);
+    if (t.says("path: rehearsal")) {
+        CHECK_NEAR(t.ms(label), sum,
+                   double(1 + counts.size()) * sum * rounding(sum));
+    } else {
+        CHECK(t.ms(label) == slowest);
+    }
     CHECK(t.find("  start to finish", top) == top + 1 + counts.size());
-    CHECK(t.ms("  start to finish", top) >= slowest);
+    CHECK(t.ms("  start to finish", top) >= t.ms(label));
     checkRate(t.numbers(label), bytes);
     checkRatio(t.numbers(label), baseline.ms);
     checkRate(t.numbers("  start to finish", top), bytes);

@@ -52,6 +52,13 @@ const WrongAnswer kWrongAnswers[] = {
      "ran past the end, in shard 1", "The counts must add up to n"},
     {kFirst + "count[1] = 1 - count[0];" + kBegin,
      "ran past the end, in shard 1", "count[1] came out as -"},
+    {"assert(w > 0);" + kFirst + kSecond + kBegin,
+     "crashed or failed an assert, with w = 0 and n = 100003", "`w > 0'"},
+    {kFirst + kSecond + kBegin + "if (count[1] == 0) *(volatile int*)8 = 0;",
+     "crashed or failed an assert, with w = 1 and n = 100003", "every w"},
+    {"struct Deep { static size_t of(size_t k) { return 1 + of(k + 1); } };"
+     "count[0] = Deep::of(0);",
+     "with w = 0.25 and n = 16777827", "every w"},
 };
 
 // The source, with the wrong answer that the variable ANSWER names by number.

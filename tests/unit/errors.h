@@ -12,6 +12,16 @@ TEST(aFullHeapEndsTheRunCleanly) {
     CHECK(exitOf(std::get_new_handler()) == 3);
 }
 
+// Here `exit` throws, which a signal's handler may not do. The suite
+// wrong_answers has the real crashes.
+TEST(aCrashNamesWhatWasBeingTried) {
+    const Outcome outcome = printed([] {
+        attempt(9, {0, 1}, std::nullopt);
+        reportCrash(SIGSEGV);
+    });
+    CHECK(outcome.has("assert, with no weight and n = 9\nexit 1"));
+}
+
 TEST(anErrorOutsideTheTableStillNamesItsCall) {
     const Outcome outcome =
         printed([] { cudaFailed(cudaError_t(1234), "cudaOdd(x, y)", 56); });

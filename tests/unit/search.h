@@ -80,3 +80,30 @@ TEST(aRangeIsNeverBackwardsAndHoldsItsPoint) {
     }
     CHECK(points.count(0) == 1 && points.count(0.5) == 1 && points.size() > 3);
 }
+
+// With copies, as two contexts on one H100: release 1.5.0, CUDA 13.0.
+inline Chart recordedJump() {
+    return {{0.00, timingOf({0, 3.849}, 0)},
+            {0.40, timingOf({1.730, 3.529}, 0)},
+            {0.50, timingOf({3.133, 3.737}, 0)},
+            {0.58, timingOf({3.429, 3.933}, 0)},
+            {0.59, timingOf({3.644, 2.702}, 0)},
+            {0.60, timingOf({3.681, 2.679}, 0)},
+            {1.00, timingOf({3.980, 0}, 0)}};
+}
+
+TEST(timesThatJumpPastEachOtherAreNotSaidToMeet) {
+    const auto textFor = [](const Chart& chart) {
+        const Sweep sweep = {"with copies", true, {0, 1}, 0.5, {}};
+        return context() = balanceText(sweep, chart, findBalance(chart, 0.5));
+    };
+    Chart chart = recordedJump();
+    CHECK(textFor(chart) ==
+          "balance point, with copies: 0.58 (it moved from the equal share)\n"
+          "  It lies between 0.58 and 0.59.\n"
+          "  The times cross there without meeting: they stay over 10% apart.\n"
+          "  At weight 0.58, device 0 took 3.429 ms and device 1 took 3.933 "
+          "ms.\n");
+    chart[0.58] = timingOf({3.429, 3.7}, 0);
+    CHECK(textFor(chart).find("without meeting") == string::npos);
+}
