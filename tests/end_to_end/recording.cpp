@@ -11,7 +11,7 @@ namespace {
 const char* const kProgram = R"(#!/bin/sh
 echo ran "$@"
 case "$0 $* ${CUDA_VISIBLE_DEVICES+hidden}" in *another*|*1e11*|*hidden) exit 3 ;; esac
-[ -z "$CUDA_LAUNCH_BLOCKING" ] || echo warning: they took turns
+case "$*" in *--weight*) echo RESULT ;; esac
 )";
 
 // Records with a compiler that makes those, and a sanitizer that finds an error
@@ -72,12 +72,16 @@ TEST(helpAndBadUsageWriteNothing) {
 TEST(aChangedSourceMakesTheEvidenceStale) {
     const Scratch scratch;
     CHECK(record(scratch, "evidence/card").code == 0);
-    const std::string copy = quoted(scratch.path + "/multi_gpu.cu");
-    const std::string ask = "; " +
-                            quoted(kRoot + "/tests/evidence_is_current") + " " +
-                            quoted(scratch.path);
-    CHECK(shell("cp " + quoted(kRoot + "/multi_gpu.cu") + " " + copy + ask)
-              .code == 0);
-    const Outcome stale = shell("echo >>" + copy + ask);
-    CHECK(stale.code == 77 && stale.has("STALE: evidence/card"));
+    const auto askAfter = [&](const std::string& change) {
+        return runCommand("cd " + quoted(kRoot) +
+                          "; cp --parents multi_gpu.cu evidence/starter.cu " +
+                          quoted(scratch.path) + "; cd " +
+                          quoted(scratch.path) + "; " + change + "; " +
+                          quoted(kRoot + "/tests/evidence_is_current") + " .");
+    };
+    CHECK(askAfter("true").code == 0);
+    for (const std::string source : {"multi_gpu.cu", "evidence/starter.cu"}) {
+        const Outcome stale = askAfter("echo >>" + source);
+        CHECK(stale.code == 77 && stale.has("STALE: evidence/card"));
+    }
 }
