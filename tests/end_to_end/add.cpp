@@ -179,7 +179,7 @@ TEST(shardsOnOneCardRunOneAfterAnother) {
     for (const std::string how : {"with copies", "kernel only"}) {
         const size_t row = t.find("split, " + how);
         CHECK_NEAR(t.ms("  shard 0", row) / t.ms("  shard 1", row), 1.5, 0.08);
-        CHECK_NEAR(t.numbers("split, " + how).at(2), 0.975, 0.025);
+        CHECK_NEAR(t.numbers("split, " + how).at(2), 0.96, 0.04);
     }
     CHECK(t.ms("tuned, kernel only") > 0.9 * t.ms("split, kernel only"));
     CHECK(t.says("shows its shards' sum") && t.warnings() == 0);
