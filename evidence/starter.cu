@@ -10,7 +10,8 @@
 //
 // The program first solves a small grid, and draws it. Then it measures the
 // speed-up on a large, square grid. The arguments are only for the large one:
-// `./starter 4e6 50` gives it about 4 million cells, and 50 rounds.
+// `./starter 4e6 50` gives it about 4 million cells, and 50 rounds. To see the
+// large grid, name an image to save it in: `./starter 250000 5000 plate.pgm`.
 //
 // To solve a problem of your own, rewrite the part between the two lines that
 // say `your problem`. You need not change anything else.
@@ -19,6 +20,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cerrno>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -27,10 +29,15 @@
 #include <cstring>
 #include <vector>
 
+// nvcc only warns if the host uses a GPU's variable, or a GPU calls the host's
+// code. The result would be wrong, so this makes errors of those warnings.
+#pragma nv_diag_error 20011, 20013, 20014, 20015, 20091, 20092
+
 // Where a cell is. Column 0 is on the left, and row 0 is at the top.
 struct Place {
     int x, y;            // its column and its row
     int width, height;   // of the grid. The small one is 64 by 20
+    int round;           // 0 in firstCell, 1 in the first round, and so on
     const void* d_cell;  // the program needs this, and you do not
 };
 
@@ -45,24 +52,33 @@ using Cell = float;
 // How many rows up or down newCell looks. Use 0 if newCell reads no other row.
 constexpr int kHalo = 1;
 
-// How many rounds the small grid gets before it is drawn.
+// If this is true, the grid wraps round: the left edge is next to the right
+// edge, and the top row is next to the bottom row.
+constexpr bool kWraps = false;
+
+// How many rounds the small grid gets before it is drawn. Things that move need
+// few rounds: after 200, a glider in Life has hit the edge and become a block.
 constexpr int kSmallRounds = 200;
 
 // The cell that is dx columns to the right of p and dy rows below it, as it was
-// before this round. old(p, 0, 0) is the cell itself. Beyond the grid's edges,
-// `old` gives a cell that is all zeros. The grid does not wrap round, so the
-// top row cannot see the bottom row.
+// before this round. old(p, 0, 0) is the cell itself. Unless the grid wraps, a
+// cell beyond its edges is Cell{}. That is all zeros, except for any member of
+// a struct that you gave a default value.
 __device__ Cell old(Place p, int dx, int dy);  // keep this line as it is
 
 // The cell before the first round. This runs on the host, and cannot use `old`.
+// If newCell needs input data, such as a photo's pixels, put that in the Cell.
 Cell firstCell(Place p) {
     return p.y == 0 ? 100 : 0;
 }
 
 // The cell after one more round. This runs on a GPU, so it can call sqrtf,
-// sinf, min and max, but not std::min or rand. If it uses a function or a
-// global array of yours, mark that __device__. Mark a global number constexpr.
-// If firstCell calls the same function, mark that function __host__ __device__.
+// sinf, fminf and fmaxf, but not std::min or rand. For a random number, mix
+// p.x, p.y and p.round with a hash function, such as splitmix64.
+//
+// If it calls a function of yours, mark that function __device__, or mark it
+// __host__ __device__ if firstCell calls it too. Put a table inside the
+// function that uses it, as a const array. Mark a global number constexpr.
 __device__ Cell newCell(Place p) {
     if (p.y == 0) {
         return 100;
@@ -97,6 +113,9 @@ static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
 //     halo   <-------  row 2
 //                      row 3
 //                      (unused)
+//
+// If the grid wraps, the first shard and the last are neighbours too, and their
+// halos fill the unused rows. A single shard is then its own neighbour.
 //
 // The code follows three rules for several GPUs, and a comment marks each one:
 //
@@ -138,25 +157,40 @@ __device__ Cell old(Place p, int dx, int dy) {
     if (dy < -kHalo || dy > kHalo) {
         // A failed assert ends the program. Only one thread need say why.
         if (atomicExch(&alreadyComplained, 1) == 0) {
-            assert(!"newCell looks more than kHalo rows away, so raise kHalo");
+            assert(!"newCell looks more than kHalo rows away, so raise kHalo. "
+                    "To reach the opposite edge, set kWraps instead");
         }
         return Cell{};
     }
     const int x = p.x + dx, y = p.y + dy;
-    if (x < 0 || x >= p.width || y < 0 || y >= p.height) {
+    const bool pastASide = x < 0 || x >= p.width;
+    if (!kWraps && (pastASide || y < 0 || y >= p.height)) {
         return Cell{};
+    }
+    if (pastASide) {  // a row past the top or the bottom is in a halo
+        dx = (x % p.width + p.width) % p.width - p.x;
     }
     return static_cast<const Cell*>(p.d_cell)[dy * p.width + dx];
 }
 
-constexpr int kThreads = 128;  // in a block. Each block works on part of a row
+constexpr int kThreads = 128;  // in a block, each with a column of its own
 
-__global__ void updateCells(Shard s) {
+// One cell is very little work for a thread, so in a large grid each thread
+// takes four rows. A small grid would then have too few threads to fill a GPU.
+int rowsForEachThread(const Shard& s) {
+    return s.width * s.height < 4000000 ? 1 : 4;
+}
+
+__global__ void updateCells(Shard s, int rowsEach, int round) {
     const int x = int(blockIdx.x * blockDim.x + threadIdx.x);
-    const int y = s.firstRow + int(blockIdx.y);
+    const int top = s.firstRow + int(blockIdx.y) * rowsEach;
+    const int end = min(top + rowsEach, s.firstRow + s.rows);
     if (x < s.width) {
-        const Place p = {x, y, s.width, s.height, rowIn(s.d_old, s, y) + x};
-        rowIn(s.d_new, s, y)[x] = newCell(p);
+        for (int y = top; y < end; y++) {
+            const Cell* d_cell = rowIn(s.d_old, s, y) + x;
+            const Place p = {x, y, s.width, s.height, round, d_cell};
+            rowIn(s.d_new, s, y)[x] = newCell(p);
+        }
     }
 }
 
@@ -206,19 +240,22 @@ void queueDownload(const Shard& s, const Grid& grid) {
 // Rule 3: the copy must wait until the owner has written those rows. It is the
 // stream that waits, and not the host. The copy needs no peer access.
 void fetchHalo(const Shard& s, const Shard& owner, int y) {
+    const int ownersY = (y + s.height) % s.height;  // y, unless the grid wraps
     CUDA_CHECK(cudaSetDevice(s.device));
     CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.done));
-    CUDA_CHECK(cudaMemcpyPeerAsync(rowIn(s.d_old, s, y), s.device,
-                                   rowIn(owner.d_old, owner, y), owner.device,
-                                   sizeof(Cell) * s.width * kHalo, s.stream));
+    CUDA_CHECK(cudaMemcpyPeerAsync(
+        rowIn(s.d_old, s, y), s.device, rowIn(owner.d_old, owner, ownersY),
+        owner.device, sizeof(Cell) * s.width * kHalo, s.stream));
 }
 
-void queueRound(std::vector<Shard>& shards) {
+void queueRound(std::vector<Shard>& shards, int round) {
     // Fetch every halo before you launch any kernel. Otherwise a fetch would
     // wait for a neighbour's new kernel, and the GPUs would take turns.
-    for (size_t k = 1; kHalo > 0 && k < shards.size(); k++) {
-        const Shard &upper = shards[k - 1], &lower = shards[k];
-        fetchHalo(upper, lower, lower.firstRow);
+    const size_t pairs = kWraps ? shards.size() : shards.size() - 1;
+    for (size_t k = 0; kHalo > 0 && k < pairs; k++) {
+        const Shard &upper = shards[k],
+                    &lower = shards[(k + 1) % shards.size()];
+        fetchHalo(upper, lower, upper.firstRow + upper.rows);
         fetchHalo(lower, upper, lower.firstRow - kHalo);
     }
 
@@ -232,9 +269,11 @@ void queueRound(std::vector<Shard>& shards) {
     //
     // That is why both fetches are needed, even if data flows only one way.
     for (Shard& s : shards) {
-        const dim3 blocks((s.width + kThreads - 1) / kThreads, s.rows);
+        const int rowsEach = rowsForEachThread(s);
+        const dim3 blocks((s.width + kThreads - 1) / kThreads,
+                          (s.rows + rowsEach - 1) / rowsEach);
         CUDA_CHECK(cudaSetDevice(s.device));
-        updateCells<<<blocks, kThreads, 0, s.stream>>>(s);
+        updateCells<<<blocks, kThreads, 0, s.stream>>>(s, rowsEach, round);
         CUDA_CHECK(cudaGetLastError());
         CUDA_CHECK(cudaEventRecord(s.done, s.stream));
         std::swap(s.d_old, s.d_new);
@@ -272,8 +311,8 @@ void solve(const Grid& start, const Grid& result, int rounds, int parts,
         queueUpload(s, start);
     }
     const double uploaded = waitForAll(shards);
-    for (int round = 0; round < rounds; round++) {
-        queueRound(shards);
+    for (int round = 1; round <= rounds; round++) {
+        queueRound(shards, round);
     }
     const double solved = waitForAll(shards);
     for (const Shard& s : shards) {
@@ -336,14 +375,14 @@ Answer solveAndCheck(int width, int height, int rounds, int runs, int gpus) {
     // With only one GPU we still make two shards, and put both on it. A shard
     // needs at least as many rows as a halo, so a tiny grid gets fewer shards.
     const int wanted = std::max(gpus, 2);
-    const int parts = std::clamp(height / std::max(kHalo, 1), 1, wanted);
+    const int parts = std::min(height / std::max(kHalo, 1), wanted);
     printf("\nA grid of %d by %d, after %d round(s), in %d shard(s):\n", width,
            height, rounds, parts);
 
     const Grid start = openGrid(width, height);
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++) {
-            const Place p = {x, y, width, height, nullptr};
+            const Place p = {x, y, width, height, 0, nullptr};
             start.cells[y * width + x] = firstCell(p);
         }
     }
@@ -391,6 +430,12 @@ Range printRange(const Grid& grid) {
     return range;
 }
 
+// A value's place in the range, from 0 for the least to 1 for the greatest.
+double levelOf(double value, Range range) {
+    const double level = (value - range.least) / (range.greatest - range.least);
+    return std::isfinite(level) ? level : 0;  // 0 / 0 if all values are equal
+}
+
 // Draws each cell as one character, and a value that overflowed as a `?`.
 void draw(const Grid& grid, Range range) {
     const char* shades = " .:-=+*#%@";
@@ -400,13 +445,42 @@ void draw(const Grid& grid, Range range) {
         putchar('|');
         for (int x = 0; x < grid.width; x++) {
             const double value = cellValue(grid.cells[y * grid.width + x]);
-            // If all the values are equal, this is 0 / 0. fmax makes that 0.
-            const double level =
-                fmax(0, (value - range.least) / (range.greatest - range.least));
-            putchar(std::isfinite(value) ? shades[lround(9 * level)] : '?');
+            const char shade = shades[lround(9 * levelOf(value, range))];
+            putchar(std::isfinite(value) ? shade : '?');
         }
         puts("|");
     }
+}
+
+void requireWritten(bool written, const char* name, int exitCode) {
+    if (!written) {
+        printf("FAIL: %s cannot be written: %s\n", name, strerror(errno));
+        exit(exitCode);
+    }
+}
+
+void requireImageName(const char* name) {
+    const char* ending = strrchr(name, '.');
+    if (ending == nullptr || strcmp(ending, ".pgm") != 0) {
+        puts("FAIL: the image's name must end in .pgm, as plate.pgm does");
+        exit(2);
+    }
+    FILE* file = fopen(name, "a");  // "a" does not erase an earlier image
+    requireWritten(file != nullptr, name, 2);
+    fclose(file);
+}
+
+// A PGM image is a short heading, and then one byte for each pixel. A value
+// that overflowed is black.
+void saveImage(const Grid& grid, Range range, const char* name) {
+    FILE* file = fopen(name, "wb");
+    requireWritten(file != nullptr, name, 3);
+    fprintf(file, "P5\n%d %d\n255\n", grid.width, grid.height);
+    for (int i = 0; i < grid.width * grid.height; i++) {
+        putc(int(lround(255 * levelOf(cellValue(grid.cells[i]), range))), file);
+    }
+    requireWritten(ferror(file) == 0 && fclose(file) == 0, name, 3);
+    printf("Saved as %s, with the least black and the greatest white.\n", name);
 }
 
 constexpr int kRuns = 5;  // how often the large grid is timed
@@ -443,10 +517,15 @@ int main(int argc, char** argv) {
     setvbuf(stdout, nullptr, _IONBF, 0);  // so that a crash loses no line
     const int cells = readCount(argc > 1 ? argv[1] : "16e6", 5e8);
     const int rounds = readCount(argc > 2 ? argv[2] : "20", 1e6);
-    if (argc > 3 || cells == 0 || rounds == 0) {
+    const char* image = argc > 3 ? argv[3] : nullptr;
+    if (argc > 4 || cells == 0 || rounds == 0) {
         puts("FAIL: give the number of cells, from 1 to 5e8, and then the "
-             "number of rounds,\nfrom 1 to 1e6. For example: ./starter 4e6 20");
+             "number of rounds,\nfrom 1 to 1e6. An image's name may follow. "
+             "For example: ./starter 4e6 20 a.pgm");
         return 2;
+    }
+    if (image != nullptr) {
+        requireImageName(image);
     }
 
     int gpus = 0;
@@ -467,9 +546,13 @@ int main(int argc, char** argv) {
     draw(small.grid, printRange(small.grid));
     CUDA_CHECK(cudaFreeHost(small.grid.cells));
 
-    const int side = int(lround(sqrt(cells)));
+    // Even a single shard needs as many rows as a halo.
+    const int side = std::max(int(lround(sqrt(cells))), kHalo);
     const Answer large = solveAndCheck(side, side, rounds, kRuns, gpus);
-    printRange(large.grid);
+    const Range range = printRange(large.grid);
+    if (image != nullptr) {
+        saveImage(large.grid, range, image);
+    }
     printTimes(large.oneGpu, large.split);
     if (gpus == 1 || large.parts == 1) {
         puts("(only one GPU had work, so this shows nothing about scaling)");
@@ -478,4 +561,5 @@ int main(int argc, char** argv) {
 
     puts("\nPASS: on both grids, the split gives exactly what one GPU gives.\n"
          "That does not check your formula. Judge the formula by the picture.");
+    return 0;
 }

@@ -1,5 +1,7 @@
 // evidence/starter.cu, as it is and as a student might change it.
 #include <algorithm>
+#include <fstream>
+#include <numeric>
 #include <sstream>
 
 #include "built.h"
@@ -18,10 +20,14 @@ Edit smallRounds(int rounds) {
     return {"kSmallRounds = 200", "kSmallRounds = " + std::to_string(rounds)};
 }
 
+// Gives each thread four rows in all but the tiniest grids.
+const Edit kFourRowsEach = {"s.height < 4000000", "s.height < 20"};
+
 struct Problem {
     std::string cell;
     int halo;
     std::string firstCell, newCell, cellValue = "return cell;";
+    bool wraps = false;
 };
 
 // The starter, with another problem between its two markers.
@@ -34,6 +40,7 @@ std::string starterFor(const Problem& problem, int rounds) {
         begin, end - begin,
         problem.cell +
             "\nconstexpr int kHalo = " + std::to_string(problem.halo) +
+            ";\nconstexpr bool kWraps = " + (problem.wraps ? "true" : "false") +
             ";\nconstexpr int kSmallRounds = " + std::to_string(rounds) +
             ";\n__device__ Cell old(Place p, int dx, int dy);\n"
             "Cell firstCell(Place p) {" +
@@ -84,6 +91,59 @@ std::string ifEdit(int number) {
     return "if (atoi(getenv(\"EDIT\")) == " + std::to_string(number) + ") ";
 }
 
+// With no GPU, a good name gets as far as the first CUDA call.
+void checkImageNames(const Built& starter) {
+    const std::string folder = starter.scratch.path + "/";
+    const auto saveAs = [&](const char* name, const char* machine) {
+        return runStrictly(machine, "9 1 " + quoted(folder + name),
+                           starter.program);
+    };
+    for (const char* name : {"a.png", "pgm", "a.pgm.txt", "lesson.cu"}) {
+        const Outcome outcome = saveAs(name, "gpus=none");
+        CHECK(outcome.code == 2 && outcome.has("must end in .pgm"));
+    }
+    const Outcome lost = saveAs("absent/a.pgm", "gpus=none");
+    CHECK(lost.code == 2 && lost.has("a.pgm cannot be written: No such file"));
+
+    std::ofstream(folder + "a.pgm") << "earlier";
+    CHECK(saveAs("a.pgm", "gpus=none").code == 3);
+    CHECK(readFile(folder + "a.pgm") == "earlier");
+
+    CHECK(symlink("/dev/full", (folder + "full.pgm").c_str()) == 0);
+    const Outcome full = saveAs("full.pgm", "");
+    CHECK(full.code == 3 && full.has("No space left") && !full.has("PASS"));
+}
+
+// The image that the problem `stirred` must give, worked out without shards.
+std::string stirredImage(int side, int rounds) {
+    std::vector<int> cells(size_t(side) * side);
+    std::iota(cells.begin(), cells.end(), 0);
+    for (int round = 1; round <= rounds; round++) {
+        const std::vector<int> old = cells;
+        for (int y = 0; y < side; y++) {
+            for (int x = 0; x < side; x++) {
+                const auto at = [&](int dx, int dy) {
+                    return old[(y + dy + 9 * side) % side * side +
+                               (x + dx + 9 * side) % side];
+                };
+                cells[y * side + x] =
+                    (3 * at(-13, -3) + at(2, 3) + round * (x + y)) % 251;
+            }
+        }
+    }
+    const auto [least, most] = std::minmax_element(cells.begin(), cells.end());
+    std::string image =
+        "P5\n" + std::to_string(side) + " " + std::to_string(side) + "\n255\n";
+    for (const int cell : cells) {
+        image += char(lround(255 * (double(cell - *least) / (*most - *least))));
+    }
+    return image;
+}
+
+const char* const kLife = R"(int around = -old(p, 0, 0);
+    for (int k = 0; k < 9; k++) around += old(p, k % 3 - 1, k / 3 - 1);
+    return around == 3 || (around == 2 && old(p, 0, 0));)";
+
 }  // namespace
 
 TEST(itIsPlain) {
@@ -116,7 +176,7 @@ TEST(itDrawsThePlateAndASecondGpuPays) {
 }
 
 TEST(itRunsOnEveryMachineAndAtEverySize) {
-    const Built starter(starterWith({smallRounds(12)}), "-O1");
+    const Built starter(starterWith({smallRounds(12), kFourRowsEach}), "-O1");
     const auto runOn = [&](const std::string& machine, const char* words) {
         return runStrictly(machine, words, starter.program);
     };
@@ -130,10 +190,11 @@ TEST(itRunsOnEveryMachineAndAtEverySize) {
         }
     }
     for (const char* bad : {"0", "-5", "2.5", "1,000", "nan", "1e9", "''",
-                            "9 0", "9 1.5", "9 1e7", "9 x", "9 9 9"}) {
+                            "9 0", "9 1.5", "9 1e7", "9 x", "9 9 a.pgm 9"}) {
         const Outcome outcome = runOn("gpus=none", bad);
         CHECK(outcome.code == 2 && outcome.has("For example: ./starter"));
     }
+    checkImageNames(starter);
     for (const char* machine : {"gpus=none", "free=1,1", "fail=launch:719:9"}) {
         const Outcome outcome = runOn(machine, "2e5");
         CHECK(outcome.code == 3 && outcome.has("FAIL: line "));
@@ -143,7 +204,8 @@ TEST(itRunsOnEveryMachineAndAtEverySize) {
 TEST(mistakesInTheSplitAreCaught) {
     const std::string wait =
         "CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.done));";
-    const std::string up = "fetchHalo(upper, lower, lower.firstRow);";
+    const std::string up =
+        "fetchHalo(upper, lower, upper.firstRow + upper.rows);";
     const std::string down = "fetchHalo(lower, upper, lower.firstRow - kHalo);";
     const std::string check = "requireSame(answer.grid, whole, parts);";
     const Built mutant(
@@ -152,8 +214,8 @@ TEST(mistakesInTheSplitAreCaught) {
              {wait, ifEdit(0) + "{} else " + wait},
              {up, ifEdit(1) + "{} else " + ifEdit(2) + "{} else " + up},
              {down, ifEdit(2) + "{} else " + down},
-             {"rowIn(owner.d_old, owner, y)",
-              "rowIn(owner.d_old, owner, y - (atoi(getenv(\"EDIT\")) == 3 && "
+             {"owner, ownersY)",
+              "owner, ownersY - (atoi(getenv(\"EDIT\")) == 3 && "
               "y < s.firstRow))"},
              {check,
               ifEdit(4) + "if (runs > 1) whole.cells[95] = 1e-30F;" + check}}),
@@ -186,9 +248,7 @@ TEST(aGliderCrossesTheSeam) {
                   (x >= 0 && x <= 2 && y == 2) ||
                   (p.x == 0 && (p.y == 17 || p.y == 18)) ||
                   (p.x == 63 && (p.y == 16 || p.y == 17));)",
-                          R"(int around = -old(p, 0, 0);
-           for (int k = 0; k < 9; k++) around += old(p, k % 3 - 1, k / 3 - 1);
-           return around == 3 || (around == 2 && old(p, 0, 0));)"};
+                          kLife};
     const Built built(starterFor(life, 44), "-O1");
     Picture expected = blankPicture();
     expected[13].replace(16, 3, " @ ");
@@ -198,6 +258,58 @@ TEST(aGliderCrossesTheSeam) {
         const Outcome outcome =
             runStrictly(machineOf(gpus), "900", built.program);
         CHECK(passed(outcome) && pictureIn(outcome) == expected);
+    }
+}
+
+// It begins in the bottom right corner. With three GPUs, the first shard and
+// the last meet only across the edge, so no other wait can cover that one.
+TEST(aGliderCrossesBothEdgesOfAGridThatWraps) {
+    const Problem life = {"using Cell = int;",
+                          1,
+                          R"(const int x = p.x - 60, y = p.y - 16;
+           return (x == 1 && y == 0) || (x == 2 && y == 1) ||
+                  (x >= 0 && x <= 2 && y == 2);)",
+                          kLife,
+                          "return cell;",
+                          true};
+    const std::string wait =
+        "CUDA_CHECK(cudaStreamWaitEvent(s.stream, owner.done));";
+    const Built built(
+        edited({{wait, "if (!getenv(\"NO_WAIT\") || y == ownersY) " + wait}},
+               starterFor(life, 24)));
+    Picture expected = blankPicture();
+    expected[2].replace(2, 3, " @ ");
+    expected[3].replace(2, 3, "  @");
+    expected[4].replace(2, 3, "@@@");
+    for (const int gpus : {1, 2, 3, 8}) {
+        const Outcome outcome =
+            runStrictly(machineOf(gpus), "9 2", built.program);
+        CHECK(passed(outcome) && pictureIn(outcome) == expected);
+    }
+    const Outcome unwaited =
+        runStrictly(machineOf(3), "9 2", built.program, "NO_WAIT=1");
+    CHECK(unwaited.code == 4 && unwaited.has("a wait is missing"));
+}
+
+// The least grid is as tall as its halo, and has one shard.
+TEST(aThickHaloWrapsAndTheImageShowsEveryRound) {
+    const Problem stirred = {"using Cell = int;",
+                             3,
+                             "return p.y * p.width + p.x + p.round;",
+                             R"(return (3 * old(p, -13, -3) + old(p, 2, 3) +
+                                 p.round * (p.x + p.y)) % 251;)",
+                             "return cell;",
+                             true};
+    const Built built(edited({kFourRowsEach}, starterFor(stirred, 1)));
+    const std::string image = built.scratch.path + "/a.pgm";
+    for (int gpus = 1; gpus <= 8; gpus++) {
+        for (const int side : {1, 7, 29}) {
+            CHECK(passed(
+                runStrictly(machineOf(gpus),
+                            std::to_string(side * side) + " 4 " + quoted(image),
+                            built.program)));
+            CHECK(readFile(image) == stirredImage(std::max(side, 3), 4));
+        }
     }
 }
 
@@ -230,6 +342,7 @@ TEST(aThickHaloWorksAndLookingPastItStops) {
     }
     const Outcome far = runStrictly("", "49", built.program);
     CHECK(far.code == 3 && far.has("so raise kHalo") && !far.has("PASS"));
+    CHECK(far.has("set kWraps"));
 }
 
 // Each shard leaves other bytes in the padding. The picture shows only `shown`.
