@@ -13,6 +13,7 @@
 #undef main
 
 #include "race.h"
+#include "stencil.h"
 
 // A peer from Python. `arrays` holds d_a, d_b, d_c, h_a, h_b and h_c.
 struct Guest {
@@ -195,6 +196,7 @@ extern "C" int runBench(const Guest* guestList, int guestCount) {
         closeShard(s);
         closeHostArrays(host);
         raceSums(scale << 25, bars);
+        raceStencils(16e6 * double(scale), bars);
     }
     printf("\nevery result checked; bars missed: %d\n", bars.missed);
     fflush(stdout);
