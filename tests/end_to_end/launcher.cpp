@@ -197,6 +197,8 @@ TEST(whatIsNotSimulatedGetsOneLine) {
     const std::pair<std::string, std::string> cases[] = {
         {"#include <cooperative_groups.h>", "<cooperative_groups.h>"},
         {"#include <thrust/device_vector.h>", "<thrust/device_vector.h>"},
+        {"#include <curand_kernel.h>", "<curand_kernel.h>"},
+        {"#include <cuComplex.h>", "<cuComplex.h>"},
         {"void f() { cudaGraph_t g; cudaGraphCreate(&g, 0); }", "cudaGraph_t"},
         {"__global__ void k(float* x) { *x = tex2D<float>(0, 1, 2); }",
          "tex2D"},
@@ -218,4 +220,65 @@ TEST(whatIsNotSimulatedGetsOneLine) {
     folder.write("mine.cu", "#include \"forgotten.h\"\n");
     CHECK(folder.simulate().has("forgotten.h") &&
           context().find("not simulated") == std::string::npos);
+}
+
+TEST(whatNvccRefusesIsRefusedWithItsMend) {
+    const Homework folder;
+    const auto refusal = [&](const std::string& statement,
+                             const std::string& runtime) {
+        folder.write("mine.cu",
+                     "void f(float x) { " + statement + "; }\nint main() {}\n");
+        const Outcome outcome =
+            folder.simulate("SIM_MACHINE=runtime=" + runtime);
+        CHECK(outcome.code == 1);
+        return outcome;
+    };
+    const Outcome clamp = refusal("max(x - 1, 0)", "12.8");
+    CHECK(clamp.has("mine.cu:1:") &&
+          clamp.has("both arguments the same type") && !clamp.has("candidate"));
+    CHECK(refusal("cudaThreadSynchronize()", "13.0")
+              .has("mine.cu:1: cudaThreadSynchronize was removed in CUDA 13. "
+                   "Use cudaDeviceSynchronize\n"));
+    CHECK(refusal("cudaThreadExit()", "13.0").has("Use cudaDeviceReset\n"));
+    CHECK(refusal("cudaThreadSetLimit(cudaLimitStackSize, 1)", "12.8")
+              .has("is not simulated"));
+}
+
+// SIMULATOR.md lists these among its limits: neither call works on a GPU.
+TEST(aKernelCanCallThroughAnAddressFromTheHost) {
+    const Homework folder;
+    folder.write("mine.cu", R"(__managed__ int sum;
+    struct Shape { __host__ __device__ virtual int sides() { return 3; } };
+    __device__ int ten() { return 10; }
+    __global__ void k(Shape* shape, int (*f)()) { sum = shape->sides() + f(); }
+    int main() {
+        void* memory;
+        cudaMallocManaged(&memory, sizeof(Shape));
+        k<<<1, 1>>>(new (memory) Shape, ten);
+        cudaDeviceSynchronize();
+        cudaFree(memory);
+        return sum;
+    })");
+    CHECK(folder.simulate("SIM_MACHINE=strict=yes").code == 13);
+}
+
+TEST(everyRunSaysOnceThatOpenMpNeedsItsFlag) {
+    const Homework folder;
+    const std::string note = "give nvcc -Xcompiler -fopenmp";
+    folder.write("mine.cu", R"(int main() {
+        int threads = 0;
+        #pragma omp parallel num_threads(2) reduction(+ : threads)
+        threads++;
+        return threads;
+    } // )" + folder.path);
+    for (const bool builds : {true, false}) {
+        const Outcome outcome = folder.simulate();
+        CHECK(outcome.code == 2 && outcome.has("building") == builds);
+        CHECK(outcome.has(note) &&
+              outcome.text.find(note) == outcome.text.rfind(note));
+    }
+    const Built withTheFlag(
+        R"(#include "mine.cu")",
+        "-Xcompiler -Wall,-fopenmp -I " + quoted(folder.path));
+    CHECK(context().empty());
 }

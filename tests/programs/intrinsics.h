@@ -3,6 +3,8 @@
 
 #include <math_constants.h>
 
+#include <type_traits>
+
 #include "array.h"
 
 template <class T, size_t kCount>
@@ -47,6 +49,25 @@ TEST(maths) {
     CHECK(y.read() == (Ints{2, 28, 32, 3, 3, -36, 12, -1, 12, 12, 127, 2, -1,
                             INT_MAX, 15, 15}));
 }
+
+#ifndef __CUDA__  // clang's own CUDA, which lints this file, has no host min
+// What min gives for two types, or void if the call is refused.
+template <class A, class B>
+auto minOf(A a, B b) -> decltype(min(a, b));
+void minOf(...);
+
+template <class A, class B, class Result>
+constexpr bool kMinGives = std::is_same_v<decltype(minOf(A(), B())), Result>;
+
+static_assert(kMinGives<short, char, int> &&
+              kMinGives<int, unsigned, unsigned>);
+static_assert(kMinGives<long, long, long> && kMinGives<size_t, long, size_t>);
+static_assert(kMinGives<long long, unsigned long long, unsigned long long>);
+static_assert(kMinGives<float, float, float> &&
+              kMinGives<float, double, double>);
+static_assert(kMinGives<float, int, void> && kMinGives<int, double, void>);
+static_assert(kMinGives<size_t, int, void> && kMinGives<long, long long, void>);
+#endif
 
 struct Body {
     char tag;

@@ -101,13 +101,25 @@ __global__ void twoBarriers(int* x) {
     __syncthreads();
 }
 
+__global__ void barrierInGuard(int* x) {
+    if (threadIdx.x == 0) {
+        *x = 1;
+        __syncthreads();
+    }
+}
+
 TEST(L5_L6_M3_boundsMasksAndBarriers) {
     CHECK(caught("M3", mirrorTooSoon<true>, 1, 65,
                  {"to byte 256 of shared variable tile", kTileWrite}));
-    CHECK(caught("M3", noDynamicSize, 1, 1, {"shared variable tile (0 bytes"}));
+    CHECK(!said({"third argument"}));
+    CHECK(caught("M3", noDynamicSize, 1, 1,
+                 {"shared variable tile (0 bytes", "launch's third argument"}));
     CHECK(caught("L6", halfAWarpShuffles, 1, 32, {"wait somewhere else"}));
+    const std::string cure = "move it out of any `if`";
+    CHECK(warns("L5", [] { launchOn1024Ints(barrierInGuard, 1, 2); }) &&
+          said({"had already returned", cure}));
     simulate("strict=no");
-    CHECK(caught("L5", twoBarriers, 1, 2, {"only part of a block"}));
+    CHECK(caught("L5", twoBarriers, 1, 2, {"reached another", cure}));
 }
 
 constexpr int kOwnArrayLine = __LINE__ + 2;
@@ -172,6 +184,45 @@ TEST(M8_O6_aGlobalBelongsToOneSide) {
     CHECK(stops("M8", [] { addTo<<<1, 1>>>(onTheDevice, 1); }));
     addTo<<<1, 4>>>(onTheHost, 1);
     CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+}
+
+template <class Function>
+__global__ void call(Function f) {
+    f();
+}
+
+struct Slice {
+    int* cells;
+
+    void markThroughThis() const {
+        call<<<1, 1>>>([this] __device__() { *cells = 1; });
+    }
+    void markThroughACopy() const {
+        call<<<1, 1>>>([*this] __device__() { *cells = 2; });
+    }
+};
+
+__global__ void markByReference(const Slice& slice) {
+    *slice.cells = 1;
+}
+
+TEST(O6_aReferenceAndACapturedThisLeadToTheHost) {
+    const auto toldTo = [](const char* cure, void (*launch)(const Slice&)) {
+        const Outcome outcome = tryOut([=] {
+            const Array x(1);
+            launch({x.d});
+            CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+            std::_Exit(0);
+        });
+        return outcome.code == 0 && said({"ordinary host memory", cure});
+    };
+    CHECK(toldTo("is a reference, delete its &",
+                 [](const Slice& s) { markByReference<<<1, 1>>>(s); }));
+    CHECK(
+        toldTo("capture `*this`", [](const Slice& s) { s.markThroughThis(); }));
+    const Array x(1);
+    Slice{x.d}.markThroughACopy();
+    CHECK(x.read()[0] == 2);
 }
 
 TEST(S1_S3_M9_missingWaitsAroundTheNewerCalls) {

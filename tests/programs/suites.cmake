@@ -1,4 +1,4 @@
-add_simulated(programs "" ${here}/programs/main.cu -O1)
+add_simulated(programs "" ${here}/programs/main.cu -O1 -Xcompiler -fopenmp)
 add_suite(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
 
 if(TARGET multi_gpu)

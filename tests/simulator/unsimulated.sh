@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# For tests/simulator/nvcc: turns a compiler's errors into one line, if they come
-# of using a part of CUDA that the simulator lacks.
+# For tests/simulator/nvcc: turns a compiler's errors into a short message, if they
+# come of using something that the simulator lacks, or that CUDA itself lacks.
 
 # Prints, for the translator to judge, the inclusion of the header that the errors
 # in $1 say is missing.
@@ -9,7 +9,7 @@ missing_header() {
 # \2 \"\1\"\n# 1 \"<missing>\/include\/\3\" 1/p" "$1"
 }
 
-# Prints the line, or else the errors in $1 as they are.
+# Prints what to mend, or else the errors in $1 as they are.
 explain_errors() {
     local place='^(.*):([0-9]+):[0-9]+: error: ' line
     local cuda='(cuda[A-Z]|cu[A-Z]|CU[a-z]|CUDA_|tex[123CL]|surf[123]|__[a-z]|make_cuda|atomic[A-Z]|cub::)\w*'
@@ -25,8 +25,17 @@ explain_errors() {
         s/${place}no member named '(\w+)' in $member.*/\1:\2: \5::\3/p
         s/$place'(\w+)' (is not a member of|in namespace) 'cub'.*/\1:\2: cub::\3/p
         s/${place}no (member|template) named '(\w+)' in namespace 'cub'.*/\1:\2: cub::\4/p" "$1")
-    if [[ -n $line ]]; then
-        echo "simulator: ${line%%$'\n'*} is not simulated (or is misspelt)"
+    line=${line%%$'\n'*}
+    local removed=' cudaThread(Synchronize|Exit|[GS]etLimit|[GS]etCacheConfig)$'
+    local ambiguous="${place}call (of overloaded|to) '(min|max)[(']"
+    if [[ $line =~ $removed ]] && (($(runtime_version) >= 13000)); then
+        echo "simulator: $line was removed in CUDA 13. Use cudaDevice${BASH_REMATCH[1]/Exit/Reset}"
+    elif [[ -n $line ]]; then
+        echo "simulator: $line is not simulated (or is misspelt)"
+    elif grep -qE "$ambiguous" "$1"; then
+        grep -E "$place" "$1" # without the pages of overloads that it tried
+        echo "simulator: CUDA's min and max refuse most mixed types, such as a float and an int." \
+            "Give both arguments the same type, as in max(x, 0.0f)"
     else
         cat "$1"
     fi

@@ -33,10 +33,15 @@ UnsetRead unsetRead = {}, staleRead = {};
 std::string describeUnreachable(const Allocation* a, uintptr_t at,
                                 const std::string& where) {
     if (a == nullptr) {
-        return at < (1 << 20) ? "a null pointer" + where +
-                                    ". Check what cudaMalloc returned"
-                              : "ordinary host memory" + where +
-                                    ". Copy it into memory from cudaMalloc";
+        if (at < (1 << 20)) {
+            return "a null pointer" + where +
+                   ". Check what cudaMalloc returned";
+        }
+        return "ordinary host memory" + where +
+               ". If it came through a pointer, copy the data into memory from "
+               "cudaMalloc. If a parameter of the kernel is a reference, "
+               "delete its &. If a lambda captured `this`, capture `*this` "
+               "instead";
     }
     const std::string copy =
         a->describe() + where +
@@ -75,7 +80,11 @@ void reportFault(const Allocation* a, const Access& access, bool aligned) {
         stop("M3", kernel +
                        text(" went out of bounds, to byte %ld of ",
                             long(access.at - a->begin)) +
-                       a->describe() + where);
+                       a->describe() + where +
+                       (isDynamicShared(*a)
+                            ? ". Its size, in bytes, is the launch's third "
+                              "argument: <<<blocks, threads, bytes>>>"
+                            : ""));
     }
 }
 

@@ -133,16 +133,21 @@ void resume(size_t worker) {
 
 // L5. A GPU counts a thread that has returned as having arrived.
 void passBarrier(size_t count, bool backwards) {
+    constexpr char kCure[] =
+        ". Every thread must reach the same barrier: move it out of any `if` "
+        "or loop that only some threads enter, and do not return before it";
     passed = std::exchange(gathering, {});
     if (passed.otherLine != 0) {
         stop("L5", text("only part of a block reached the barrier at line %d, "
                         "and the rest reached another at line %d",
-                        passed.line, passed.otherLine));
+                        passed.line, passed.otherLine) +
+                       kCure);
     }
     if (passed.threads < count) {
         warn("L5", text("only part of a block reached the barrier at line %d. "
                         "The other threads had already returned",
-                        passed.line));
+                        passed.line) +
+                       kCure);
     }
     noteBarrier();
     for (size_t k = 0; k < count; k++) {

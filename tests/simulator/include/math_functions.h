@@ -8,9 +8,6 @@
 
 namespace sim {
 
-template <class A, class B, class Sum = decltype(A() + B())>
-using Number = std::enable_if_t<std::is_arithmetic_v<Sum>, Sum>;
-
 // A GPU's conversions saturate. They take a float's NaN to 0, and a double's to
 // the lowest value.
 template <class Whole, class Real>
@@ -21,18 +18,36 @@ Whole saturate(Real x, double low, double high) {
     return Whole(fmin(fmax(double(x), low), high));
 }
 
+// Like fmin and fmax, these pass over a NaN.
+template <class T>
+T lesser(T a, T b) {
+    return b < a || __builtin_isnan(double(a)) ? b : a;
+}
+template <class T>
+T greater(T a, T b) {
+    return b > a || __builtin_isnan(double(a)) ? b : a;
+}
+
 }  // namespace sim
 
-// Templates, so that std::min and a program's own are preferred to these. Like
-// fmin and fmax, they pass over a NaN.
-template <class A, class B, class T = sim::Number<A, B>>
-constexpr T min(A a, B b) {
-    return T(b) < T(a) || __builtin_isnan(double(a)) ? T(b) : T(a);
-}
-template <class A, class B, class T = sim::Number<A, B>>
-constexpr T max(A a, B b) {
-    return T(b) > T(a) || __builtin_isnan(double(a)) ? T(b) : T(a);
-}
+// CUDA's overloads and no others, so that a call such as max(1.5F, 0) is
+// ambiguous here too.
+#define SIM_MIN_MAX(Result, A, B)          \
+    inline Result min(A a, B b) {          \
+        return sim::lesser<Result>(a, b);  \
+    }                                      \
+    inline Result max(A a, B b) {          \
+        return sim::greater<Result>(a, b); \
+    }
+#define SIM_MIN_MAX_OF_PAIR(Lower, Higher) \
+    SIM_MIN_MAX(Lower, Lower, Lower)       \
+    SIM_MIN_MAX(Higher, Lower, Higher)     \
+    SIM_MIN_MAX(Higher, Higher, Lower)     \
+    SIM_MIN_MAX(Higher, Higher, Higher)
+SIM_MIN_MAX_OF_PAIR(int, unsigned)
+SIM_MIN_MAX_OF_PAIR(long, unsigned long)
+SIM_MIN_MAX_OF_PAIR(long long, unsigned long long)
+SIM_MIN_MAX_OF_PAIR(float, double)
 
 inline unsigned umin(unsigned a, unsigned b) {
     return min(a, b);

@@ -160,6 +160,10 @@ void prepareVariables(int device, const Launch& launch) {
     showCopies(device);
 }
 
+bool isDynamicShared(const Allocation& a) {
+    return &a == variables().dynamic;
+}
+
 void spoilSharedMemory() {
     for (Allocation* a : variables().shared) {
         std::memset(reinterpret_cast<void*>(a->begin), kJunk,

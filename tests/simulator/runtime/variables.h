@@ -13,6 +13,9 @@ namespace sim {
 // Before a kernel runs.
 void prepareVariables(int device, const Launch& launch);
 
+// Whether it is the memory of the `extern __shared__` arrays.
+bool isDynamicShared(const Allocation& a);
+
 // Before each block. Blocks run one after another, so one copy serves them all.
 void spoilSharedMemory();
 
