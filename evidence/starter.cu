@@ -9,12 +9,15 @@
 // GPUs, see the lesson `reduce` in multi_gpu.cu.
 //
 // The program first solves a small grid, and draws it. Then it measures the
-// speed-up on a large, square grid. The arguments are only for the large one:
-// `./starter 4e6 50` gives it about 4 million cells, and 50 rounds. To see the
-// large grid, name an image to save it in: `./starter 250000 5000 plate.pgm`.
+// speed-up on a large, square grid, which the arguments describe:
+//
+//     ./starter CELLS ROUNDS IMAGE, such as ./starter 250000 5000 plate.pgm
+//
+// The side of that grid is the square root of CELLS, rounded, so it may be odd.
+// If you name an image, the large grid is saved in it.
 //
 // To solve a problem of your own, rewrite the part between the two lines that
-// say `your problem`. You need not change anything else.
+// say `your problem`, and keep its names. You need not change anything else.
 
 #include <cuda_runtime.h>
 
@@ -41,6 +44,9 @@ struct Place {
     const void* d_cell;  // the program needs this, and you do not
 };
 
+// A random number from 0 to just under 1, for this cell in this round.
+__host__ __device__ float randomAt(Place p);
+
 // ---- your problem: begin ----
 
 // This problem is a metal plate. Its top edge is kept hot, and heat spreads.
@@ -56,14 +62,14 @@ constexpr int kHalo = 1;
 // edge, and the top row is next to the bottom row.
 constexpr bool kWraps = false;
 
-// How many rounds the small grid gets before it is drawn. Things that move need
-// few rounds: after 200, a glider in Life has hit the edge and become a block.
+// How many rounds the small grid gets before it is drawn. Use few rounds to see
+// things that move. In Life, 200 rounds turn a glider into a still block.
 constexpr int kSmallRounds = 200;
 
 // The cell that is dx columns to the right of p and dy rows below it, as it was
 // before this round. old(p, 0, 0) is the cell itself. Unless the grid wraps, a
-// cell beyond its edges is Cell{}. That is all zeros, except for any member of
-// a struct that you gave a default value.
+// cell beyond its edges is Cell{}. That is all zeros, unless you gave a member
+// a default value, as in `struct Cell { float heat = 20; };`.
 __device__ Cell old(Place p, int dx, int dy);  // keep this line as it is
 
 // The cell before the first round. This runs on the host, and cannot use `old`.
@@ -73,12 +79,12 @@ Cell firstCell(Place p) {
 }
 
 // The cell after one more round. This runs on a GPU, so it can call sqrtf,
-// sinf, fminf and fmaxf, but not std::min or rand. For a random number, mix
-// p.x, p.y and p.round with a hash function, such as splitmix64.
+// sinf, fminf and fmaxf, but not std::min or rand. For a random number, call
+// randomAt(p), here or in firstCell.
 //
 // If it calls a function of yours, mark that function __device__, or mark it
-// __host__ __device__ if firstCell calls it too. Put a table inside the
-// function that uses it, as a const array. Mark a global number constexpr.
+// __host__ __device__ if firstCell calls it too. If you need a table, make it a
+// const array inside the function that uses it. Mark a global number constexpr.
 __device__ Cell newCell(Place p) {
     if (p.y == 0) {
         return 100;
@@ -99,6 +105,16 @@ double cellValue(Cell cell) {
 constexpr int kSmallWidth = 64, kSmallHeight = 20;
 static_assert(kHalo >= 0 && kHalo <= kSmallHeight / 2,
               "kHalo must be from 0 to half of kSmallHeight");
+
+// This scrambles the cell's place and the round, as the generator SplitMix64
+// does. So a cell gets the same number whichever GPU it is on.
+__host__ __device__ float randomAt(Place p) {
+    uint64_t bits = (uint64_t(p.round) * p.height + p.y) * p.width + p.x + 1;
+    bits *= 0x9E3779B97F4A7C15;
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+    return float(bits >> 40) / (1 << 24);  // a float holds 24 bits exactly
+}
 
 // ==== The split ==============================================================
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <fstream>
 #include <numeric>
+#include <set>
 #include <sstream>
 
 #include "built.h"
@@ -311,6 +312,20 @@ TEST(aThickHaloWrapsAndTheImageShowsEveryRound) {
             CHECK(readFile(image) == stirredImage(std::max(side, 3), 4));
         }
     }
+}
+
+// A cell stays lit if it wins two tosses, which one in four should.
+TEST(randomNumbersDifferFromCellToCellAndFromRoundToRound) {
+    const Problem tosses = {"using Cell = int;", 0,
+                            "return randomAt(p) < 0.5F;",
+                            "return old(p, 0, 0) && randomAt(p) < 0.5F;"};
+    const Built built(starterFor(tosses, 1));
+    const Outcome outcome = runStrictly("", "9 1", built.program);
+    const Picture picture = pictureIn(outcome);
+    CHECK(passed(outcome));
+    CHECK(std::set(picture.begin(), picture.end()).size() == 20);
+    const auto lit = std::count(outcome.text.begin(), outcome.text.end(), '@');
+    CHECK_NEAR(double(lit), 64 * 20 / 4.0, 50);
 }
 
 TEST(cellsThatNeedNoOtherRowNeedNoHalo) {
