@@ -191,10 +191,12 @@ __device__ Cell old(Place p, int dx, int dy) {
 
 constexpr int kThreads = 128;  // in a block, each with a column of its own
 
-// One cell is very little work for a thread, so in a large grid each thread
-// takes four rows. A small grid would then have too few threads to fill a GPU.
+// Cells that lie above one another read the same neighbours, so it is faster
+// for one thread to take four of them. But a small grid would then have too few
+// threads to keep a GPU busy.
 int rowsForEachThread(const Shard& s) {
-    return s.width * s.height < 4000000 ? 1 : 4;
+    const bool large = s.width * s.height >= 4000000;
+    return large && kHalo > 0 ? 4 : 1;
 }
 
 __global__ void updateCells(Shard s, int rowsEach, int round) {

@@ -22,7 +22,7 @@ Edit smallRounds(int rounds) {
 }
 
 // Gives each thread four rows in all but the tiniest grids.
-const Edit kFourRowsEach = {"s.height < 4000000", "s.height < 20"};
+const Edit kFourRowsEach = {"s.height >= 4000000", "s.height >= 20"};
 
 struct Problem {
     std::string cell;
