@@ -515,6 +515,7 @@ void timeOneRun(Timing& timing, const HostArrays& host, const Step& step) {
 //
 // If two shards ran on one GPU at the same time, one would wait for the other,
 // and its time would include that wait. So such shards are each timed alone.
+// With `eachAlone`, a caller can ask for that on separate GPUs too.
 Timing timeStep(const string& label, const Shards& shards,
                 const HostArrays& host, const Step& step,
                 bool eachAlone = false) {
@@ -905,7 +906,7 @@ void printAttempt(const Attempt& a) {
     resultWrong("createShards " + fault, advice.c_str());
 }
 
-Attempt latestAttempt;
+Attempt latestAttempt;  // for reportCrash, which cannot be given it
 
 void reportCrash(int /*signal*/) {
     const Attempt& a = latestAttempt;
@@ -2133,9 +2134,9 @@ string balanceText(const Sweep& sweep, const Chart& chart,
            timesAt(balance.weight);
 }
 
-// The equal shards' times, together and then alone. If a device is faster
-// alone, the devices share something. If the times alone differ, one device is
-// slower.
+// The equal shards' times, together and then alone. If the times alone differ,
+// one device or its link is slower. If a device is faster alone than together,
+// the devices share something.
 string togetherAndAlone(Sweep sweep, const Timing& atShare) {
     const string at = " at " + weightText(sweep.share);
     if (sweep.eachAlone) {
@@ -2560,7 +2561,7 @@ void printBar(const string& label, const Bar& bar, double axisMs) {
 
 // The top bar is the whole array on one GPU. GPUs that work at the same time
 // show shorter bars under it. GPUs that share a link show bars almost as long.
-// If the shards run one after another, each bar begins where the last one ends.
+// If the shards take turns, each bar begins where the one above it ends.
 void runTimeline(const Table& table, const HostArrays& host) {
     const Shards& shards = table.split.copies.shards;
     const Bars whole = traceAdd(table.whole.copies.shards, host);
