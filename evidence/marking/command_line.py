@@ -17,7 +17,7 @@ from .reporting.whole_class import CAUTION, note_equal_timings, summary
 
 HELP = f"""\
 Marks hand-ins of the multi_gpu lesson. It prints CSV, a row for each file, and sums
-up the class on standard error. A file over {LIMIT_MIB} MiB is not read. {CAUTION}"""
+up a class on standard error. A file over {LIMIT_MIB} MiB is not read. {CAUTION}"""
 EXIT_CODES = """\
 Exit codes: 0 every file has its row, whatever the verdicts; 1 a PATH does not exist,
 or there are no files; 2 bad command line; 3 the output cannot be written.
@@ -37,7 +37,8 @@ def find_hand_ins(paths: list[str], by_student: bool) -> Iterator[HandIn]:
             yield add_files(hand_in, unpacked(file for _, file in own))
     else:
         for file in unpacked(file for path in paths for file in find_files(path)):
-            yield add_files(HandIn(file.name), [file])
+            if not file.is_folder:
+                yield add_files(HandIn(file.name), [file])
 
 
 def mark_safely(hand_in: HandIn) -> Marked:
@@ -67,7 +68,8 @@ def main() -> int:
     except OSError as error:
         print(f"mark: the output cannot be written: {error.strerror}", file=sys.stderr)
         return 3
-    print(*summary(everyone), sep="\n", file=sys.stderr)
+    if len(everyone) > 1:
+        print(*summary(everyone), sep="\n", file=sys.stderr)
 
     absent = [path for path in paths if not os.path.lexists(path)]
     for path in absent:

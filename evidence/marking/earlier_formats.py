@@ -5,6 +5,7 @@
 | 1.1.0 | 2 | a block, whole or short, which marks the runs that are old |
 | 1.2.0 | 3 | a block, and a READY that a later cell can take back |
 | 1.3.0 | 4 | the answer in createShards; start to finish against an event's time |
+| up to 1.5.0 | 6 | in a run by hand, shards that share a GPU run at the same time |
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import re
 from typing import TYPE_CHECKING
 
 from .notes import Kind
-from .reading.tables import WEIGHT, Row
+from .reading.tables import WEIGHT, Row, printed
 from .reading.text import loosely
 
 if TYPE_CHECKING:
@@ -37,6 +38,12 @@ LINES: dict[int, dict[re.Pattern[str], Kind | None]] = {
     3: {loosely("still missing:"): Kind.REMARK, loosely("edited cells:"): Kind.DOUBT},
 }
 OLD_RUN = "(this run is older than the last edit)"  # in format 2
+EXPLANATIONS_OF_1_3_0 = (  # as in not_prose.EXPLANATION
+    r"at that weight, \w+ \d+ took \S+ ms and \w+ \d+ took \S+ ms"
+    r"|(?:it is the fastest|no weight was clearly faster): timed again, (?s:.{,40}\d)"
+    r"|the fastest weight can differ from the balance point (?s:.{,100}?)the host"
+    r"|the balance point differs, but is not clearly slower"
+)
 # All that release 1.2.0 said of a balance point, under the last row of a chart.
 TIMES_MEET = re.compile(rf"\|[ox* ]{{1,40}}the times meet nearest to ({WEIGHT})")
 
@@ -62,9 +69,18 @@ def makes_no_block(runs: list[Run]) -> bool:
 def came_with_the_answer(runs: list[Run]) -> bool:
     """Before release 1.4.0, an unedited createShards held the worked answer."""
     return not any(
-        "it lies between" in run.text
+        re.search("it lies between|timed alone at", run.text)
         or any(row.start_to_finish for row in run.table if "whole" in row.label)
         for run in runs
+    )
+
+
+def shards_waited_for_each_other(run: Run) -> bool:
+    """Shards on one GPU ran together if the split took less than their times' sum."""
+    return any(
+        printed(whole.ms)[1] < row.sum_of_shards[0]
+        for row in run.table
+        if row.shares_a_gpu and (whole := row if row.ms else row.start_to_finish)
     )
 
 

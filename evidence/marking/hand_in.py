@@ -12,9 +12,10 @@ class HandIn:
     runs: list[list[Run]] = field(default_factory=list)  # of each file that was read
     names: list[str] = field(default_factory=list)
     sender: str = ""
-    sentences: list[str] = field(default_factory=list)  # those with a label
-    prose: list[str] = field(default_factory=list)  # of the files with none
-    signs: dict[str, str] = field(default_factory=dict)  # of code, and of a sentence
+    sentences: list[str] = field(default_factory=list)  # with a label, the best first
+    prose: list[str] = field(default_factory=list)  # with none, for each file
+    other_text: list[str] = field(default_factory=list)  # too short or long for one
+    signs: dict[str, str] = field(default_factory=dict)  # of code, rows and a sentence
     answers: list[str] = field(default_factory=list)  # empty for an untouched one
     copied_answer: str = ""  # the worked answer, where it may have come with the file
     has_block: bool = False

@@ -9,7 +9,7 @@ class Kind(IntEnum):
     """What a note means. Of those that are verdicts, the greatest is given."""
 
     REMARK = 0
-    UNREAD = 1  # a file or a text that may hold what is missing
+    UNREAD = 1  # what mark could not read, which rules out `no`
     DOUBT = 2  # the teacher should look, even if nothing is missing
     UNCLEAR = 3  # rows that were not read whole: incomplete, as far as mark can tell
     INCOMPLETE = 4

@@ -87,8 +87,11 @@ class NotDone(unittest.TestCase):
             (FORMAT_4, with_line(FORMAT_4, "name", "Another")),
             (hand_in(), hand_in(name="Name: Another")),
         ]:
-            for text in (first + second, f'id,text\nA,"{first}"\nB,"{second}"\n'):
-                self.assert_done(text, "check", "give 2 names")
+            self.assert_done(first + second, "check", "give 2 names")
+            for table in ('id,text\nA,"{}"\nB,"{}"\n', '"A";"{}"\r\n"B";"{}"'):
+                text = table.format(first, second)
+                self.assert_done(text, "check", "holds a whole class")
+        self.assert_done(f'id,text\nA,"\n{hand_in()}"\n', "yes", "")
         self.assert_done(hand_in() + f"\nName: {NAME.upper()}", "yes", "")
 
     def test_a_machine_that_fails_is_not_the_students_fault(self):
@@ -142,6 +145,16 @@ class Done(unittest.TestCase):
         self.assert_read(
             f"1. Name: {NAME}\n2. Sentence: {SENTENCE}\n3. My work\n{FUNCTION}{BLOCK}"
         )
+
+    def test_a_label_in_markdowns_marks(self):
+        for line in ("`{}:` {}", "`{}: {}`", "`{}`: {}", "1. **{}:** {}", "* _{}: {}_"):
+            name, sentence = (
+                line.format("Name", NAME),
+                line.format("Sentence", SENTENCE),
+            )
+            self.assert_read(f"{name}\n{FUNCTION}{BLOCK}{sentence}")
+        row = brief(f"{FUNCTION}{BLOCK}`Sentence:` `w` stayed at `0.50`")
+        self.assertEqual(row["sentence"], "`w` stayed at `0.50`")
 
     def test_a_name_under_its_label(self):
         for name in (f"Name:\n{NAME}", f"1. Name:\r\n\r\n{NAME}\r\n"):

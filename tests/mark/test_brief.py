@@ -115,6 +115,11 @@ class NoSentence(unittest.TestCase):
             "note: Part I alone does not use --n",
             "Overwriting create_shards.cu\nBuilding multi_gpu.cu from 19 cells...",
             "Building...",
+            "First run each of these cells: kernel.cu\n"
+            "If that gives a SyntaxError, delete all lines above its %%writefile.",
+            "a: a.cu:137: createShards(size_t): Assertion `count[0] > 0' failed.\n"
+            "A test called createShards with n 7, devices 0,0 and weight 0:",
+            "  The times cross there without meeting: they stay over 10% apart.",
             "PASS: your split is right at every size and weight",
             "Saved transcript.txt. Or copy this block, with its first and last line:",
         ]
@@ -126,6 +131,7 @@ class NoSentence(unittest.TestCase):
             "Hi, it stayed where it was. Thanks!",
             "Hi, my best is 0.50.",
             "unchanged, equal GPUs",
+            "Timed alone at 0.50, shard 0 took 0.9 ms and shard 1 took 0.9 ms too.",
             "\u5e73\u8861\u70b9\u6ca1\u6709\u79fb\u52a8",
             "This is a long report. " * 100,
         ]

@@ -11,12 +11,15 @@ from unittest import mock
 
 from common import (
     ADD,
+    ALONE,
     COMMAND,
     FORMAT_1,
     FORMAT_2,
     SHORT,
+    between,
     edited,
     renamed,
+    rows_of,
     run_mark,
     sample,
     write,
@@ -155,6 +158,25 @@ class Command(unittest.TestCase):
         self.assertIn("same timings in the main run as b", rows["a"]["notes"])
         self.assertIn("same timings in the sweep as a", rows["b"]["notes"])
         self.assertNotIn("same timings", rows["c"]["notes"])
+
+    def test_equal_timings_on_one_gpu_unless_the_charts_differ(self):
+        line = between(ALONE, "  0.30", "|")
+        texts = {
+            "whole": ALONE,
+            "excerpt": rows_of(ALONE),
+            "other": edited(ALONE, line, edited(line, line.split()[2], "0.001")),
+        }
+        write(self.folder, texts)
+        rows = run_mark(self.folder, *texts)[1]
+        self.assertEqual(
+            [row["notes"].partition("in the sweep as ")[2] for row in rows.values()],
+            ["excerpt", "whole, other", "excerpt"],
+        )
+
+    def test_one_hand_in_is_no_class(self):
+        write(self.folder, {"a": FORMAT_2})
+        code, rows, summary = run_mark(self.folder, "a")
+        self.assertEqual((code, list(rows), summary), (0, ["a"], ""))
 
     def test_the_summary_counts_only_real_two_gpu_runs(self):
         contexts = edited(renamed(FORMAT_2), "2 GPUs", "2 contexts on one card", -1)

@@ -94,16 +94,14 @@ class BareRows(Case):
             self.assertEqual(marked(PLAIN + extra), marked(PLAIN))
 
     def test_what_the_program_says_under_them_is_no_sentence(self):
-        reworded = "  Any other words.\n  On two lines, as a sentence would be.\n"
         under_chart = between(PLAIN, "balance point, kernel only", "RESULT:")
         for rows in [
             *map(rows_of, (PLAIN, ONE_GPU)),
-            rows_of(PLAIN).rstrip() + f"\n{reworded}",
             under_chart,
         ]:
             rows = rows.rstrip() + "\n"
             quoted = re.sub("(?m)^", "> ", rows)
-            for pasted in (rows, quoted, rows.replace("\n", "\r\n")):
+            for pasted in (rows, quoted, re.sub("(?m)^ +", "", rows)):
                 row = brief(FUNCTION + pasted)
                 self.assertEqual((row["done"], row["sentence"]), ("no", ""), row)
             self.assertEqual(marked(rows + SENTENCE)["sentence"], SENTENCE)
@@ -147,6 +145,29 @@ class ByHand(Case):
         for rows in (splits, without("(split|start)", splits)):
             self.assert_marked(rows, "complete", "swept by hand; the hardware is not")
         self.assert_marked(split_of(HALF), "incomplete", "mark cannot read whole")
+
+    def test_shards_on_one_gpu_that_an_earlier_release_ran_together(self):
+        split = split_of(HALF_ON_ONE)
+        for runs in (
+            HALF_ON_ONE,
+            f"weight: 0.5\n{split}",
+            "weight: 0.5\n" + without("split", split),
+        ):
+            row = brief(f"{FUNCTION}{runs}\nSentence: {SENTENCE}")
+            self.assertEqual(row["done"], "yes")
+            self.assertIn("their times cannot be compared", row["why"])
+        self.assertNotIn("compared", marked(HALF)["notes"])
+
+    def test_only_shards_on_one_gpu_add_up_to_their_split(self):
+        rows = "weight: 0.5\nsplit, with copies {} 1.00 0%\n"
+        rows += "  X 0 1.000 6.0 0%\n  X 1 1.000 6.0 0%\n"
+        for label, figures, verdict in [
+            ("shard", "2.000 6.0", "complete"),
+            ("shard", "1.500 8.0", "inconsistent"),
+            ("device", "2.000 6.0", "inconsistent"),
+        ]:
+            row = self.assert_marked(rows.format(figures).replace("X", label), verdict)
+            self.assertNotIn("compared", row["notes"])
 
     def test_the_true_reason_for_incomplete(self):
         for runs in (EQUAL, EQUAL + EQUAL, MAIN):

@@ -70,6 +70,7 @@ class Program(unittest.TestCase):
             self.assert_every_row_is_read(output)
         row = marked(main + sweep)
         self.assertEqual((row["verdict"], row["sentence"]), ("complete", ""), row)
+        self.assertNotIn("cannot be compared", marked(main)["notes"])
         said = re.findall(r"(?m)^[1-5]\. .*  +(\S.*)", main)
         self.assertEqual([row[f"prediction_{k}"] for k in range(1, 6)], said)
 
@@ -82,6 +83,7 @@ class Program(unittest.TestCase):
             found = (row["balance_with_copies"], row["balance_kernel_only"])
             self.assertEqual(found, points.groups())
             self.assertEqual(row["why"].count("too noisy"), ending.count("(too noisy"))
+            self.assertNotIn("outside the sentence", row["why"])
             self.assertEqual(brief(FUNCTION + text)["done"], "no", text)
 
     def test_any_flags_on_any_machine(self):

@@ -3,6 +3,7 @@
 import html
 import json
 import unittest
+from itertools import product
 
 from cells import code, exercise, saved, text
 from common import (
@@ -126,7 +127,11 @@ class Words(unittest.TestCase):
 
 class OwnProgram(unittest.TestCase):
     def test_the_last_section_changes_nothing(self):
-        source = f"%%writefile starter.cu\n{(ROOT / 'evidence/starter.cu').read_text()}"
+        starter = (ROOT / "evidence/starter.cu").read_text()
+        cells_of_each_format = [
+            (f"%%writefile starter.cu\n{starter}", "!nvcc starter.cu && ./a.out"),
+            (f"%%writefile your_problem.cu\n{starter[:3000]}", "if 1:\n run_starter()"),
+        ]
         rows = " .:*#@\nwith copies 1.234 0.987 1.25\nrounds only 0.500 0.260 1.92\n"
         outputs = [
             f"{rows}PASS: the split gives what one GPU gives\n",
@@ -141,11 +146,11 @@ class OwnProgram(unittest.TestCase):
             notebook(BLANK, "", NO_WORDS, NOT_READY),
         ):
             expected = in_every_form(cells)
-            for printed in outputs:
+            for printed, (source, run) in product(outputs, cells_of_each_format):
                 section = [
                     text("## Your own program\n\nChange newCell.", "about-starter"),
                     code(8, "Writing starter.cu", source),
-                    code(9, printed, "!nvcc -o starter starter.cu && ./starter"),
+                    code(9, printed, run),
                     text("After that, read about NCCL.", "about-end"),
                 ]
                 self.assertEqual(in_every_form(cells + section), expected, printed)

@@ -1,13 +1,17 @@
 """--by-student: a row for each student, in each layout that a course site gives."""
 
+import json
+import shutil
 import tempfile
 import unittest
 from pathlib import Path
 
+from cells import code
 from common import (
     ADD,
     ANSWER,
     FORMAT_2,
+    FORMAT_4,
     FUNCTION,
     ROOT,
     ROWS,
@@ -76,13 +80,13 @@ class Students(unittest.TestCase):
     def rows(self, files, *paths):
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder), files)
-            code, rows, _ = run_mark(Path(folder), "--by-student", *paths)
-        self.assertEqual(code, 0)
+            status, rows, _ = run_mark(Path(folder), "--by-student", *paths)
+        self.assertEqual(status, 0)
         return rows
 
-    def one(self, files):
+    def one(self, files, *flags):
         files = under("class/a/", files) | {"class/b.txt": ""}
-        return self.rows(files, "class")["class/a"]
+        return self.rows(files, *flags, "class")["class/a"]
 
     def assert_two(self, rows, first, second):
         found = {name: (row["verdict"], row["missing"]) for name, row in rows.items()}
@@ -102,6 +106,23 @@ class Students(unittest.TestCase):
                 with self.subTest(path, students=students):
                     names = [f"{path}/{student}" for student in students]
                     self.assert_two(self.rows(given, path), *names)
+
+    def test_an_empty_folder_is_a_student_too(self):
+        files = under("a/", FOUR) | {
+            "a/empty/": "",
+            "b/": "",
+            "c/.DS_Store": "",
+            "c/": "",
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            write(Path(folder), {"class.zip": zipped(files)})
+            shutil.unpack_archive(f"{folder}/class.zip", f"{folder}/class")
+            for paths in (["class"], ["class.zip"], ["class/a", "class/b", "class/c"]):
+                rows = run_mark(Path(folder), "--brief", "--by-student", *paths)[1]
+                done = {name[-1]: row["done"] for name, row in rows.items()}
+                self.assertEqual(done, {"a": "check", "b": "no", "c": "no"})
+            self.assertEqual(len(run_mark(Path(folder), "class")[1]), len(FOUR))
+            self.assertEqual(run_mark(Path(folder), "--by-student", "class/b")[0], 1)
 
     def test_the_students_as_several_paths(self):
         for students in [
@@ -151,7 +172,6 @@ class Students(unittest.TestCase):
         labelled = f"{FUNCTION}{ROWS}\nSentence: {SENTENCE}"
         for other, done in [
             ("I could not do it.", "check"),
-            ("Sentence: It did not move.", "check"),
             (labelled, "yes"),
             (ADD, "yes"),
         ]:
@@ -190,6 +210,16 @@ class Students(unittest.TestCase):
         self.assertEqual((row["verdict"], row["answer"]), ("complete", ANSWER))
         self.assertEqual(row["sentence"], SENTENCE)
         self.assertIn("z.pdf was not read: it is a PDF", row["notes"])
+
+    def test_the_next_days_notebook_beside_the_transcript(self):
+        words = "%%script sh x\nName: Placeholder Name\nSentence: A better one."
+        book = json.dumps({"cells": [code(1, FORMAT_4, words)]})
+        for name in ("a.ipynb", "z.ipynb"):
+            row = self.one({name: book, "transcript.txt": FORMAT_4}, "--brief")
+            self.assertEqual((row["done"], row["sentence"]), ("check", "A better one."))
+            self.assertIn(
+                f"different sentences, and another is '{SENTENCE}'", row["why"]
+            )
 
     def test_files_that_disagree_get_notes(self):
         other = edited(with_line(FORMAT_2, "name", "Another"), "w * n", "n * w")

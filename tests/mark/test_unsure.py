@@ -1,12 +1,16 @@
 """`no` is for what mark knows. What it sees but cannot read whole is `check`."""
 
+import html
+import json
 import re
 import unittest
 
+from cells import code, exercise, saved, text
 from common import (
     ALONE,
     AT_BEST,
     AT_HALF,
+    FAILURE,
     FUNCTION,
     LINES,
     NEW_MAIN,
@@ -21,6 +25,7 @@ from common import (
     edited,
     marked,
     rows_of,
+    zipped,
 )
 
 LABELLED = f"\nSentence: {SENTENCE}\n"
@@ -50,13 +55,14 @@ class Rows(unittest.TestCase):
                     self.assertRegex(row["why"], "^missing: rows; .*mark cannot read")
 
     def test_a_table_in_the_students_own_words(self):
-        row = with_words("Gewicht  erste  zweite\n0.50  0.967  0.967\n")
-        self.assertEqual(row["done"], "check")
+        table = "Gewicht  erste  zweite\n0.50  0.967  0.967\n"
+        for row in (with_words(table), brief(FUNCTION + LABELLED + table)):
+            self.assertEqual(row["done"], "check")
 
     def test_rows_that_are_absent(self):
         source = edited(SOURCE, between(SOURCE, "    workedAnswer(w", "\n"), LINES)
-        for text in ("", "It stayed at 0.50, and 0.41 was best.", NEW_MAIN, source):
-            row = with_words(text)
+        for rows in ("", "It stayed at 0.50, and 0.41 was best.", NEW_MAIN, source):
+            row = with_words(rows)
             self.assertEqual((row["done"], row["why"][:13]), ("no", "missing: rows"))
 
     def test_unclear_rows_do_not_excuse_absent_code(self):
@@ -72,11 +78,11 @@ class Rows(unittest.TestCase):
                 self.assertEqual(with_words(rows), expected, prefix)
 
     def test_devices_in_any_order(self):
-        def swapped(text):
-            return re.sub(r"(?<=device )[01]", lambda k: str(1 - int(k[0])), text)
+        def swapped(rows):
+            return re.sub(r"(?<=device )[01]", lambda k: str(1 - int(k[0])), rows)
 
-        for text in (rows_of(NEW_PLAIN), NEW_MAIN + NEW_PLAIN):
-            self.assertEqual(with_words(swapped(text)), with_words(text))
+        for rows in (rows_of(NEW_PLAIN), NEW_MAIN + NEW_PLAIN):
+            self.assertEqual(with_words(swapped(rows)), with_words(rows))
 
     def test_a_result_line_that_is_cut_is_as_good_as_none(self):
         longer = re.sub(r"0\.50\b", "0.500", NEW_PLAIN)
@@ -100,6 +106,51 @@ class Rows(unittest.TestCase):
                 for left in ("", line[: len(line) * 3 // 4]):
                     row = with_words("\n".join([*lines[:k], left, *lines[k + 1 :]]))
                     self.assertNotEqual(row["done"], "no", (line, left, row["why"]))
+
+
+class Pictures(unittest.TestCase):
+    def test_one_in_a_document_rules_out_no(self):
+        words = FUNCTION + LABELLED
+        page = f"<pre>{html.escape(words)}</pre>"
+        rtf = re.sub("[{}]", r"\\\g<0>", words).replace("\n", "\\par ")
+        cells = [exercise(FUNCTION), text(LABELLED)]
+        for form, picture in [
+            (lambda x: page + x, '<p><img src="rows.png"></p>'),
+            (lambda x: words + x, "![my rows](rows.png)"),
+            (
+                lambda x: words + x,
+                "![][image1]\n\n[image1]: <data:image/png;base64,AA>",
+            ),
+            (
+                lambda x: zipped({"word/document.xml": page + x}),
+                '<a:blip r:embed="a"/>',
+            ),
+            (lambda x: zipped({"content.xml": page + x}), "<draw:image/>"),
+            (lambda x: f"{{\\rtf1 {rtf}{x}}}", r"{\*\shppict{\pict\pngblip 89504e47}}"),
+            (lambda x: json.dumps({"cells": [*cells, text(x)]}), "![](attachment:a)"),
+        ]:
+            with self.subTest(picture):
+                self.assertEqual(brief(form(""))["done"], "no")
+                row = brief(form(picture))
+                self.assertEqual((row["done"], row["sentence"]), ("check", SENTENCE))
+                self.assertIn("it holds a picture", row["why"])
+
+    def test_it_is_no_sentence_and_spoils_nothing(self):
+        rows = FUNCTION + ending_of(ALONE)
+        self.assertEqual(brief(f"{rows}\nSentence: ![](a.png)")["done"], "check")
+        self.assertEqual(brief(f"{rows}{LABELLED}![](a.png)")["done"], "yes")
+
+    def test_it_may_hold_a_run_that_passed(self):
+        failed = f"{FUNCTION}$ ./multi_gpu sweep\n{FAILURE}{LABELLED}"
+        self.assertEqual(brief(failed)["done"], "no")
+        self.assertEqual(brief(f"{failed}![](a.png)")["done"], "check")
+
+    def test_what_our_cells_drew_is_our_output(self):
+        drawn = code(2) | {"outputs": [{"data": {"image/png": "AA"}}]}
+        self.assertNotIn("picture", saved(exercise(FUNCTION), drawn)["notes"])
+        self.assertIn("picture", saved(drawn)["notes"])
+        page = '<p>A page</p><div class="jp-RenderedImage"><img src="a.png"></div>'
+        self.assertNotIn("picture", marked(page)["notes"])
 
 
 class Words(unittest.TestCase):

@@ -70,10 +70,10 @@ class Formats(unittest.TestCase):
 
     def test_a_newer_format_is_named(self):
         self.assertEqual(
-            marked(edited(FORMAT_4, "format 4", "format 6")), marked(FORMAT_4)
+            marked(edited(FORMAT_4, "format 4", "format 7")), marked(FORMAT_4)
         )
-        row = marked(edited(FORMAT_4, "format 4", "format 7"))
-        self.assertIn("format 7 is newer", row["notes"])
+        row = marked(edited(FORMAT_4, "format 4", "format 8"))
+        self.assertIn("format 8 is newer", row["notes"])
 
 
 class Honest(unittest.TestCase):

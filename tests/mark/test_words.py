@@ -105,41 +105,34 @@ class Sentence(unittest.TestCase):
         for heading, done in [
             ("My createShards function", "no"),
             ("Meine Funktion", "check"),
+            ("./multi_gpu sweep\nBuilding...", "check"),
             ("The lines that I wrote on Kaggle", "check"),
         ]:
             for gap in ("\n", "\n\n"):
                 row = brief(f"Sentence:{gap}{heading}\n{FUNCTION}{ROWS}")
                 self.assertEqual(row["done"], done, heading)
         for gap in ("\n", "\n\n"):
-            row = brief(f"Sentence:{gap}{SENTENCE}\n\nMy function\n{FUNCTION}{ROWS}")
+            row = brief(f"Sentence:{gap}{SENTENCE}\n\n{FUNCTION}{ROWS}")
             self.assertEqual((row["done"], row["sentence"]), ("yes", SENTENCE))
 
-    def test_all_of_its_lines_are_kept(self):
-        for second in [
-            "./multi_gpu sweep, because both shards are on one GPU.",
-            "it as $ ./multi_gpu sweep with no flags.",
-            "nvcc and then the sweep.",
-            "|t0 - t1| down to zero.",
-            "Date: today, n: 100000",
-            "\nAnd this is a second paragraph.",
-            "\n./multi_gpu sweep, in a mail that doubles each line's end.",
-        ]:
-            own = f"It stayed at 0.50 when I ran\n{second}"
-            labelled = f"Sentence: {own}\n"
-            for text in (FUNCTION + ROWS + labelled, labelled + FUNCTION + ROWS):
-                row = brief(text)
-                self.assertEqual(
-                    (row["done"], row["sentence"]), ("yes", " ".join(own.split()))
-                )
+    def test_one_that_runs_into_an_excerpt_gets_a_note(self):
+        for excerpt in (LINES, between(ROWS, "  device 0", "  start")):
+            row = brief(f"{FUNCTION}{ROWS}Sentence: It stayed.\n{excerpt}so they agree")
+            quoted = " ".join(f"{excerpt}so they agree".split())
+            self.assertEqual((row["done"], row["sentence"]), ("yes", "It stayed."))
+            self.assertIn(f"the sentence is shown up to '{quoted}'", row["why"])
 
-    def test_one_that_runs_into_code_or_output_gets_a_note(self):
-        for line in ("count[0] = w * n;", "best weight, with copies: 0.41"):
-            row = brief(f"{FUNCTION}{ROWS}Sentence: It stayed, as I had\n{line}\n")
-            self.assertIn(f"the sentence is shown up to '{line}'", row["why"])
+    def test_two_are_never_joined(self):
+        for first in (f"{FUNCTION}{ROWS}Sentence: {SENTENCE}\n", FORMAT_4):
+            row = brief(f"{first}\nSentence: It moved.")
+            self.assertEqual((row["done"], row["sentence"]), ("check", SENTENCE))
+            self.assertIn("another is 'It moved.'", row["why"])
 
-    def test_every_label_counts(self):
-        row = brief(f"{FUNCTION}{ROWS}Sentence: It moved.\n\nSentence: {SENTENCE}")
-        self.assertEqual(row["sentence"], f"It moved. {SENTENCE}")
+    def test_text_around_a_form_is_quoted(self):
+        for advice in ("", "READY. It took your last runs.\nNow copy this block:\n"):
+            row = brief(f"I was ill on Monday.\n{advice}{FORMAT_4}\nBoth are T4s.")
+            self.assertEqual((row["done"], row["sentence"]), ("yes", SENTENCE))
+            self.assertIn("'I was ill on Monday. Both are T4s.'", row["why"])
 
     def test_a_label_where_mark_takes_no_prose(self):
         row = brief(f"// Sentence: {SENTENCE}\n{FUNCTION}{ROWS}", "cu")

@@ -38,8 +38,15 @@ def check_group(row: Row, baseline: Row | None, size: Range) -> Faults:
         yield from check_row(f"{row.label}, start to finish", whole, size, *walls)
     if row.shards:
         slowest = max(printed(s.ms) for s in row.shards)
-        if row.ms and not overlap(slowest, printed(row.ms)):
-            yield f"'{row.label}' is not the time of its slowest shard"
+        # Shards that share a GPU run one after another. Up to 1.5.0, they did not.
+        is_sum = row.shares_a_gpu and overlap(row.sum_of_shards, printed(row.ms))
+        if row.ms and not (is_sum or overlap(slowest, printed(row.ms))):
+            due = (
+                "the sum of its shards' times"
+                if row.shares_a_gpu
+                else "the time of its slowest shard"
+            )
+            yield f"'{row.label}' is not {due}"
         if not overlap(total([s.size for s in row.shards]), size):
             yield f"the times and GB/s under '{row.label}' do not add up to n"
 

@@ -1,8 +1,8 @@
 """What a sweep found in one scope: with copies, or kernel only."""
 
 from .. import earlier_formats
-from ..reading.runs import Run, first
-from ..reading.tables import SCOPES, WEIGHT
+from ..reading.runs import Run
+from ..reading.tables import SCOPES
 
 NOISY, APART = "too noisy to tell", "the times do not meet"
 
@@ -22,16 +22,16 @@ class Findings:
         if sweep.result and not (self.best or self.balance or sweep.result["more"]):
             self.best = earlier_formats.best_by_its_rows(sweep, list(self.rows))
 
-        verdict = first(rf"balance point, {scope}: {WEIGHT} \((\w+ \w+)", sweep.text)
+        _, is_noisy = sweep.findings.get(f"balance point, {scope}", ("", False))
         self.caveat = ""  # why the balance point is not a weight at which times met
-        if sweep.result.get(f"noisy_{field}") or verdict == "too noisy":
+        if sweep.result.get(f"noisy_{field}") or is_noisy:
             self.caveat = NOISY
         elif self.balance in ("0.00", "1.00"):
             self.caveat = APART
 
     def said(self, label: str) -> str:
         """The weight on a line such as `best weight, with copies: 0.41`."""
-        return first(rf"{label}, {self.scope}: ({WEIGHT})", self.sweep.text)
+        return self.sweep.findings.get(f"{label}, {self.scope}", ("", False))[0]
 
     def weight(self, label: str, field: str) -> str:
         """The RESULT line's, unless that line lacks it or has lost its last digit."""

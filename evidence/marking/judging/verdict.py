@@ -148,9 +148,15 @@ def judge(hand_in: HandIn) -> tuple[dict[str, Run], bool]:
         note_sweep(hand_in, sweep)
     elif not gap:
         hand_in.note(note_by_hand(by_hand))
+        have_waited = any(map(earlier_formats.shards_waited_for_each_other, by_hand))
+        if have_waited and hand_in.verdict != "inconsistent":
+            hand_in.note(
+                "an earlier release ran these shards together on one GPU, "
+                "so their times cannot be compared"
+            )
         if weights := ", ".join(weights_not_followed(by_hand)):
             hand_in.note(f"the shards do not follow the weight {weights}", Kind.DOUBT)
-    elif any(map(may_hide_rows, every)):
+    elif any(map(may_hide_rows, every)) or "rows" in hand_in.signs:
         hand_in.note("there are rows that mark cannot read whole", Kind.UNCLEAR)
     elif every:
         why = f", and {gap}" if by_hand and not any(run.form for run in every) else ""

@@ -5,7 +5,7 @@ import os
 import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PureWindowsPath
 
@@ -34,6 +34,7 @@ class Unreadable(Exception):
 class File:
     name: str
     read: Callable[[], bytes]
+    is_folder: bool = False  # an empty one, which may be all that a student has
 
 
 def reason(error: Exception) -> str:
@@ -46,6 +47,10 @@ def reason(error: Exception) -> str:
 
 def refuse(why: str) -> bytes:
     raise Unreadable(why)
+
+
+def empty_folder(name: str) -> File:
+    return File(name, bytes, is_folder=True)
 
 
 def is_hidden(name: str) -> bool:
@@ -96,14 +101,19 @@ def members(
     found = []
     for member in archive.infolist():
         parts = PureWindowsPath(member.filename).parts  # it takes either slash
-        if not member.filename.endswith(("/", "\\")) and not any(map(is_hidden, parts)):
+        if parts and not any(map(is_hidden, parts)):
             found.append((parts, member))
-    if not found:
+    if not (files := sum(not member.is_dir() for _, member in found)):
         raise Unreadable("it is a zip with no files")
-    if len(found) > limits[0] or sum(m.file_size for _, m in found) > limits[1] << 20:
+    if files > limits[0] or sum(m.file_size for _, m in found) > limits[1] << 20:
         raise Unreadable(TOO_LARGE.format(*limits))
+    parents = {parts[:k] for parts, _ in found for k in range(len(parts))}
     for parts, member in sorted(found, key=lambda each: each[0]):
-        yield File("/".join([name, *parts]), partial(read_member, archive, member))
+        path = "/".join([name, *parts])
+        if not member.filename.endswith(("/", "\\")):
+            yield File(path, partial(read_member, archive, member))
+        elif parts not in parents:
+            yield empty_folder(path)
 
 
 def unpacked(files: Iterable[File]) -> Iterator[File]:
@@ -114,7 +124,7 @@ def unpacked(files: Iterable[File]) -> Iterator[File]:
             if archive := open_zip(io.BytesIO(data)):
                 yield from members(file.name, archive, INNER_ZIP)
             else:
-                yield File(file.name, partial(bytes, data))
+                yield replace(file, read=partial(bytes, data))
         except Exception as error:  # a damaged zip can raise nearly anything
             yield File(file.name, partial(refuse, reason(error)))
 
@@ -133,7 +143,10 @@ def find_files(path: str, entered: set[str] | None = None) -> Iterator[File]:
             raise Unreadable("it is not a regular file")
         elif os.path.realpath(path) not in (entered := entered or set()):
             entered.add(os.path.realpath(path))
-            for name in sorted(n for n in os.listdir(path) if not is_hidden(n)):
+            names = sorted(name for name in os.listdir(path) if not is_hidden(name))
+            if not names:
+                yield empty_folder(path)
+            for name in names:
                 yield from find_files(os.path.join(path, name), entered)
     except Exception as error:
         yield File(path, partial(refuse, reason(error)))

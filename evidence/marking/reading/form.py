@@ -7,7 +7,7 @@ from ..notes import Kind
 from .files import Unreadable
 from .text import flat, loosely
 
-NEWEST_FORMAT = 6
+NEWEST_FORMAT = 7
 MOST_FORMS = 50
 START = loosely(r"multi_gpu hand.in, format (\d{1,4})(?:, whole|, short|) name:")
 END = loosely(r"end of hand.in")
@@ -46,12 +46,22 @@ class Form:
         self.name, self.sentence = name.strip(), "".join(sentence).strip()
 
 
-def sections(text: str) -> Iterator[tuple[str, Form | None]]:
-    """The text that counts, in pieces, each with the form that it is in, if any."""
+def forms_in(text: str) -> tuple[str, list[Form]]:
+    """The text above the first form, and the forms."""
     before, *pieces = START.split(text)
     if len(pieces) > 2 * MOST_FORMS:
         raise Unreadable(f"it holds over {MOST_FORMS} hand-ins")
-    forms = [Form(*pieces[k : k + 2]) for k in range(0, len(pieces), 2)]
+    return before, [Form(*pieces[k : k + 2]) for k in range(0, len(pieces), 2)]
+
+
+def outside_forms(text: str) -> str:
+    before, forms = forms_in(text)
+    return "\n".join([before, *(form.after for form in forms)])
+
+
+def sections(text: str) -> Iterator[tuple[str, Form | None]]:
+    """The text that counts, in pieces, each with the form that it is in, if any."""
+    before, forms = forms_in(text)
     if forms and earlier_formats.is_snapshot(forms[-1]):
         for form in forms[:-1]:  # only their names matter
             yield "", form

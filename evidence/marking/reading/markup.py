@@ -6,6 +6,10 @@ from html.parser import HTMLParser
 from .text import LOST
 
 BLOCKS = re.compile(r"p|div|pre|li|tr|h\d|blockquote|w:p|text:[ph]")
+A_PICTURE = "![]()"  # as Markdown shows one
+PICTURES = {"img", "a:blip", "v:imagedata", "draw:image"}
+# The class of a cell's output, in a notebook that Jupyter has saved as HTML.
+CELLS_OUTPUT = re.compile("RenderedImage|output_subarea")
 LETTERS = {
     **dict.fromkeys(["br", "w:br", "w:cr", "text:line-break"], "\n"),
     **dict.fromkeys(["td", "th", "w:tab", "text:tab"], " "),
@@ -32,13 +36,18 @@ class Page(HTMLParser):
         self.pieces = ["\n"]
         self.inside = ""  # the element whose text is not shown
         self.title = ""
+        self.is_output = False  # whether the latest div holds what a cell drew
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.handle_endtag(tag)
+        if tag == "div":
+            self.is_output = bool(CELLS_OUTPUT.search(dict(attrs).get("class") or ""))
         if tag in UNSEEN:
             self.inside = tag
         elif tag in LETTERS:
             self.pieces.append(LETTERS[tag])
+        elif tag in PICTURES and not self.is_output:
+            self.pieces.append(A_PICTURE)
 
     def handle_endtag(self, tag: str) -> None:
         if tag == self.inside:
@@ -72,6 +81,7 @@ def from_rtf(rtf: str) -> str:
             state, skip = groups.pop() if groups else state, 0
         elif (word or symbol) in RTF_UNSEEN or "unseen" in state:
             state = {"unseen": "yes"}
+            pieces += [A_PICTURE] if word == "pict" else []
         elif word in ("uc", "ansicpg", "f"):
             state = state | {word: number}
         elif word == "u":  # a letter by its number, then a stand-in for old readers

@@ -1,4 +1,4 @@
-"""Finds what may be a sentence, where no label shows one.
+"""Finds what a student wrote that no label shows.
 
 Prose is what is left when code and the program's output are taken away. It is found
 by its place, and never by its subject or its language.
@@ -6,33 +6,36 @@ by its place, and never by its subject or its language.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
-from .labels import NAME, NUMBERED, SENTENCE
-from .not_prose import APART, BEST, CODE, DEVICE, FINDING, OUTPUT, is_greeting_or_title
-from .sentence import HEADING, LABEL
+from .labels import NAME, NUMBERED
+from .not_prose import (
+    APART,
+    BEST,
+    CARDS,
+    CODE,
+    EXPLANATION,
+    OUTPUT,
+    is_greeting_or_title,
+)
+from .sentence import FULL_STOP
 from .text import flat
 
 LONGEST_PROSE = 2000  # characters. More than this is a report, not a sentence
-# The program indents what it says under a finding. A student's text is not indented.
-UNDER_A_FINDING = re.compile(
-    rf"(?im)^(([> ]{{,40}})(?:{FINDING}).*)(?:\n\2  (?! *{SENTENCE}).*\S.*)+"
-)
 CONTINUES = re.compile("[a-z(]")  # as the program's remarks and wrapped lines begin
 REMARK = re.compile(r"(?m)^\([^()]{,400}\)$")  # in brackets, maybe over several lines
+HEADING = re.compile(".{,35}:")  # such as "My rows:"
 CUT = "---"
 
 
 @dataclass
 class Prose:
-    unlabelled: str = ""  # reads like a sentence
-    stray: str = ""  # does not, but mark cannot rule it out
+    """Passages, each of which is in one list."""
 
-
-def without_explanations(text: str) -> str:
-    """For text that still has its indentation."""
-    return UNDER_A_FINDING.sub(r"\1", "\n".join(text.splitlines()).replace("\xa0", " "))
+    unlabelled: list[str] = field(default_factory=list)  # these read like a sentence
+    other: list[str] = field(default_factory=list)  # these do not
+    doubtful: list[str] = field(default_factory=list)  # these may be our own output
 
 
 def without_code(lines: list[str]) -> list[str]:
@@ -47,15 +50,12 @@ def without_output(lines: list[str]) -> tuple[list[str], list[str]]:
     if not at:
         return lines, []
     start, last = at[0], at[-1]
-    is_under_prose = re.match(BEST, lines[start])
-    while (
-        start
-        and lines[start - 1]
-        and (is_under_prose or DEVICE.match(lines[start - 1]))
-    ):
+    while start and lines[start - 1] and re.match(BEST, lines[at[0]]):
         start -= 1
-    among = [lines[k] for k in range(at[0], last) if not is_output[k]]
-    among = [line for line in among if not CONTINUES.match(line)]
+    among = [
+        CUT if is_output[k] or CONTINUES.match(lines[k]) else lines[k]
+        for k in range(at[0], last)
+    ]
     if lines[last].upper().startswith(("RESULT:", "FAIL:")):  # the rest belongs to it
         return lines[:start], among
     after = list(takewhile(CONTINUES.match, lines[last + 1 :]))
@@ -71,9 +71,9 @@ def passages(lines: list[str]) -> Iterator[str]:
         is_heading = re.match("#+ ", line)
         is_next_item = passage and NUMBERED.match(passage[0]) and NUMBERED.match(line)
         if is_apart or is_heading or is_next_item:
-            if passage and HEADING.fullmatch(passage[-1]):
-                passage.pop()
-            yield " ".join(passage)
+            has_heading = passage and HEADING.fullmatch(passage[-1])
+            heading = [passage.pop()] if has_heading else []
+            yield from [" ".join(passage), *heading]
             passage = []
         if is_heading:
             yield line.lstrip("# ")
@@ -83,7 +83,8 @@ def passages(lines: list[str]) -> Iterator[str]:
 
 def reads_like_a_sentence(passage: str) -> bool:
     words = re.findall(r"[^\W\d_]+", passage)
-    return len(words) >= 5 or bool(re.search(r"\w.{7}[.!?\u3002]$", passage[-9:]))
+    is_long = len(words) >= 5 and not HEADING.fullmatch(passage)
+    return is_long or bool(re.search(r"\w.{7}[.!?\u3002]$", passage[-9:]))
 
 
 def could_be_own(passage: str) -> bool:
@@ -92,15 +93,17 @@ def could_be_own(passage: str) -> bool:
 
 
 def prose_in(stretches: list[str]) -> Prose:
-    loose: list[str] = []
-    unsure: list[str] = []
-    for piece in (each for text in stretches for each in LABEL.split(text)):
-        lines = REMARK.sub(lambda found: " ".join(found[0].split()), piece).split("\n")
+    prose = Prose()
+    for text in stretches:
+        text = REMARK.sub(lambda found: " ".join(found[0].split()), text)
+        lines = EXPLANATION.sub(CUT, CARDS.sub("", text)).split("\n")
         around, doubtful = without_output(without_code(lines))
-        unsure += passages(doubtful)
-        for passage in passages(around):
-            (loose if reads_like_a_sentence(passage) else unsure).append(passage)
-    unlabelled, stray = (" ".join(filter(could_be_own, x)) for x in (loose, unsure))
-    if len(unlabelled) > LONGEST_PROSE:
-        return Prose(stray=unlabelled)
-    return Prose(unlabelled, stray)
+        for passage in filter(could_be_own, passages(around)):
+            is_sentence = reads_like_a_sentence(passage)
+            (prose.unlabelled if is_sentence else prose.other).append(passage)
+        for passage in filter(could_be_own, passages(doubtful)):
+            is_own = reads_like_a_sentence(passage) and FULL_STOP.search(passage)
+            (prose.other if is_own else prose.doubtful).append(passage)
+    if sum(map(len, prose.unlabelled)) > LONGEST_PROSE:
+        prose.unlabelled, prose.other = [], prose.unlabelled + prose.other
+    return prose

@@ -10,8 +10,8 @@ import re
 from ..earlier_formats import OLD_RUN
 from .form import Form
 from .stretches import LANDMARK, PASS
-from .tables import MS, ROUTE, WHOLE, Row, overlap, size_of, table_in
-from .text import flat
+from .tables import MS, ROUTE, SCOPE, WEIGHT, WHOLE, Row, overlap, size_of, table_in
+from .text import flat, loosely
 
 LONGEST_RUN = 600_000  # characters: twice a sweep of 64 shards
 NO_TIME = "9999"  # what shows no time is taken to be the latest
@@ -19,6 +19,12 @@ NUMBER = r"(\d{0,9}\.?\d{1,20}(?:e-?\d{1,2})?)"
 # These are whole lines of Part I, which has no header and no RESULT line.
 PART_ONE_CARD = re.compile(r"(?im)^device \d{1,4}: (.{1,300})$")
 PART_ONE_WEIGHT = re.compile(rf"(?im)^weight: {NUMBER}$")
+# In the middle of a sentence, or with no verdict, a balance point is being quoted.
+FINDING = loosely(
+    r"(?=b)(?<![a-z,:]\x20)(?<![\"'`\u2018\u201c])"
+    rf"(balance point, {SCOPE}(?=: {WEIGHT} \()|best weight, {SCOPE}): ({WEIGHT})"
+    r"(?: \((too noisy))?"
+)
 
 # The rest are for a run's text, which is on one line and in small letters.
 TIME = re.compile(r"\| (\d{4}-\d\d-\d\d \d\d:\d\d) utc")
@@ -68,6 +74,9 @@ class Run:
         self.routes = {each[0]: Row(*each) for each in ROUTE.findall(text)}
         self.predictions: dict[str, str] = dict(PREDICTION.findall(text))
         self.chart: list[tuple[str, str, str]] = CHART_ROW.findall(text)
+        self.findings: dict[str, tuple[str, bool]] = {}  # a weight, and if it is noisy
+        for label, weight, noisy in FINDING.findall(stretch):
+            self.findings.setdefault(flat(label).lower(), (weight, bool(noisy)))
         self.weight = (
             first(NUMBER, self.result.get("weight", ""))
             or first(rf"--weight[ =]{NUMBER}", self.command)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from .files import Unreadable
+from .not_prose import CARD_LINES
 from .tables import FIGURES_FOLLOW, GROUP, WEIGHT, WHOLE
 from .text import flat, loosely
 
@@ -18,8 +19,6 @@ LANDMARK = loosely(
     r"|RESULT: (?P<outcome>PASS|FAIL) \|"
     r"|(?P<part_one>PASS: every row was checked|(?m:^)(?-i:FAIL):))"
 )
-# The notebook's simulated examples are in a copy of its page, and are nobody's runs.
-EXAMPLE = loosely(r"example begins \W*multi_gpu(?s:(?!example).){,30000}example ends")
 PASS = loosely(
     r"RESULT: PASS \| (?P<lesson>\w{1,20}) \| (?P<path>\w{1,20}) \| "
     rf"(?P<cards>[^|]{{1,2000}}?) \| n (?P<n>{WHOLE})"
@@ -33,7 +32,7 @@ PASS = loosely(
     r"(?: \| slow (?P<slow>\d))?"
     r"(?P<noisy_copies> \| too noisy with copies)?"
     r"(?P<noisy_kernel> \| too noisy kernel only)?"
-    r"(?P<more> \|.{0,300})?"
+    r"(?P<more>(?!\n+\|.*\|(?m:$)) \|.{0,300})?"  # but not a table under it
 )
 # A long cause is wrapped, and goes on in small letters.
 OTHER_ENDING = re.compile(r".{55,80}(?:\n[a-z\d(].{0,300}){1,2}|.{0,2000}")
@@ -41,10 +40,10 @@ OTHER_ENDING = re.compile(r".{55,80}(?:\n[a-z\d(].{0,300}){1,2}|.{0,2000}")
 FAIL_AND_ADVICE = re.compile(
     r"(?i)FAIL:.{0,300}(?:\n(?!device \d|\$|\W*(?:sentence|name):).{1,300}){0,4}"
 )
+START_OF_A_RUN = rf"{CARD_LINES}(?:path: \w+,|shard 0: device \d)"
 # Where rows have no header and no ending, only their labels tell two runs apart.
 START_OR_GROUP = loosely(
-    r"(?m)^(?:(?:device \d+:\s.{1,300}\n+){0,64}(?:path: \w+,|shard 0: device \d)"
-    r"|weight:\s[\d.]+$)|Rows to hand in Time \(ms\)"
+    rf"(?m)^(?:{START_OF_A_RUN}|weight:\s[\d.]+$)|Rows to hand in Time \(ms\)"
     rf"|(?P<group>{GROUP}){FIGURES_FOLLOW}"
 )
 
@@ -81,9 +80,8 @@ def cut(text: str, places: Iterator[int]) -> list[str]:
     return [text[start:end] for start, end in pairwise(ends)]
 
 
-def stretches(text: str) -> list[str]:
-    text = EXAMPLE.sub("", text)
-    pieces = cut(text, at_landmarks(text))
+def stretches(texts: list[str]) -> list[str]:
+    pieces = [piece for text in texts for piece in cut(text, at_landmarks(text))]
     found = [each for piece in pieces for each in cut(piece, at_new_tables(piece))]
     if len(found) > MOST_STRETCHES:
         raise Unreadable(f"it holds over {MOST_RUNS} runs")

@@ -56,6 +56,8 @@ def with_students(paths: list[str]) -> Iterator[tuple[Student, File]]:
         if is_guess:
             level = top
         for file in find_files(path):
+            if file.is_folder and [file.name] == paths:  # the class itself is empty
+                continue
             parts = PurePath(file.name).parts
             student, at = PurePath(*parts[: level + 1]), min(level, len(parts) - 1)
             for k in reversed(range(top, len(parts))):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 WHOLE, REAL = r"\d{1,15}", r"\d{1,15}\.\d{1,4}"
 MS = rf"(?:{REAL}|-)"
@@ -28,6 +29,7 @@ ELEMENT = 12e-6  # MB that the add moves for each element
 Range = tuple[float, float]
 
 
+@lru_cache  # the checks ask for each figure several times
 def printed(figure: str) -> Range:
     """The least and the most that would be rounded to this. A dash is zero."""
     if figure in ("-", ""):
@@ -75,6 +77,15 @@ class Row:
         if not self.ms:
             return total([shard.size for shard in self.shards])
         return product(self.ms, self.rate)
+
+    @property
+    def shares_a_gpu(self) -> bool:
+        """Otherwise the program names each shard by its device."""
+        return any(shard.label.startswith("shard") for shard in self.shards)
+
+    @property
+    def sum_of_shards(self) -> Range:
+        return total([printed(shard.ms) for shard in self.shards])
 
     def can_hold(self, shard: "Row") -> bool:
         """Only a split has rows for its shards, and it has one for each."""

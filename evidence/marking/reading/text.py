@@ -22,7 +22,7 @@ def plain(text: str) -> str:
     ):  # Markdown has escaped it all
         text = re.sub(r"\\([^\w\s]|_)", r"\1", text)
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
-    return re.sub(r"(?m)^[> ]*(?:```+\w* ?|(?!\d)|(?<= ))", "", text)
+    return re.sub(r"(?m)^(?=[>`])[> ]*(?:```+\w* ?|(?!\d)|(?<= ))", "", text)
 
 
 def flat(text: str) -> str:

@@ -7,9 +7,7 @@ from ..notes import Kind
 def done_of(hand_in: HandIn, absent: list[str]) -> str:
     """It is `no` only if mark is sure. `absent` has the words that left no sign."""
     kinds = set(hand_in.notes.values())
-    if hand_in.verdict in ("failed", "inconsistent"):
-        return "no"
-    if absent or Kind.INCOMPLETE in kinds:
+    if absent or max(kinds, default=Kind.REMARK) >= Kind.INCOMPLETE:
         return "check" if Kind.UNREAD in kinds else "no"
     return (
         "yes" if hand_in.verdict == "complete" and Kind.DOUBT not in kinds else "check"

@@ -35,6 +35,7 @@ class Marked:
 
     row: dict[str, str]
     timings: dict[str, int] = field(default_factory=dict)  # a hash, by lesson
+    chart: frozenset[int] = frozenset()  # a hash of each line, if the rows are few
     real: list[str] = field(default_factory=list)  # lessons, sound and on two real GPUs
     caveats: dict[str, str] = field(default_factory=dict)  # see Findings, by scope
 
@@ -82,16 +83,17 @@ def figures_of(runs: dict[str, Run]) -> dict[str, str]:
     return row
 
 
+def is_timed_alone(run: Run) -> bool:
+    """A sweep on one GPU has rows for its shards, and none for the whole split."""
+    return bool(run.table) and all(row.label and not row.ms for row in run.table)
+
+
 def timings_of(run: Run) -> list[str]:
     """The figures that are in the short block too, so that both forms match."""
     rows = [row for row in run.table if not row.label.startswith("tuned")]
     every = [each for row in rows for each in (row, *row.shards, row.start_to_finish)]
     figures = [f"{row.ms} {row.rate}" for row in every if row and row.ms]
-    # Shards that were timed alone have few rows, so their chart must match too.
-    is_alone = bool(rows) and all(row.label and not row.ms for row in rows)
-    if is_alone:
-        figures += [row[0] for row in CHART_ROW.finditer(run.text)]
-    fewest = 4 if is_alone else 8  # fewer could match by chance
+    fewest = 4 if is_timed_alone(run) else 8  # fewer could match by chance
     return figures if len(figures) >= fewest else []
 
 
@@ -128,5 +130,9 @@ def mark(hand_in: HandIn) -> Marked:
         if is_sound and hardware_of(run) == "2 GPUs" and is_in_class_figures(run):
             marked.real.append(lesson)
     if sweep := runs.get("sweep"):
+        if is_timed_alone(sweep):
+            marked.chart = frozenset(
+                hash(row[0]) for row in CHART_ROW.finditer(sweep.text)
+            )
         marked.caveats = {found.scope: found.caveat for found in findings_of(sweep)}
     return marked

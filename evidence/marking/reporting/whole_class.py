@@ -19,16 +19,25 @@ CAUTION = "mark cannot prove that a transcript is genuine, and it never judges s
 
 
 def note_equal_timings(everyone: list[Marked]) -> None:
+    """Rows that match by chance are told apart by their charts, if both show one."""
     groups = defaultdict(list)
     for marked in everyone:
         for key in marked.timings.items():
             groups[key].append(marked)
     for (lesson, _), group in groups.items():
-        for marked in group if len(group) > 1 else []:
-            others = [each.row["file"] for each in group[:4] if each is not marked][:3]
-            more = len(group) - 1 - len(others)
+        alike = {
+            chart: [
+                each for each in group if chart <= each.chart or each.chart <= chart
+            ]
+            for chart in {marked.chart for marked in group}
+        }
+        for marked in group:
+            same = alike[marked.chart] if lesson == "sweep" else group
+            others = [each.row["file"] for each in same[:4] if each is not marked][:3]
+            more = len(same) - 1 - len(others)
             names = ", ".join(others) + (f" and {more} more" if more else "")
-            marked.add_doubt(f"same timings in {TITLES[lesson]} as {names}")
+            if others:
+                marked.add_doubt(f"same timings in {TITLES[lesson]} as {names}")
 
 
 def real_runs(everyone: list[Marked], lesson: str) -> list[Marked]:
