@@ -33,6 +33,8 @@ class ShortHeaders(EmailPolicy):
 def mail_in(file: File) -> bytes:
     """The file from a mail's headers on, or nothing if it is no mail."""
     data = file.read()
+    if data.startswith(b"{"):  # a notebook, which would take long to search
+        return b""
     if LOST not in (text := decode(data)):  # an editor may have saved it as UTF-16
         data = text.lstrip().encode()
     if file.name.lower().endswith(".eml"):
