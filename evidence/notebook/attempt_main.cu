@@ -36,12 +36,14 @@ void tryTheCells() {
     const Shards shards = equalShards(0, kSmall, devicesForASplit());
     addOnEveryDevice(kSmall, shards);  // the first launch loads the kernel
     const AddResult result = showAndAdd("equal shards", kSmall, shards);
-    for (size_t k = 0; k < shards.size(); k++) {
-        printf("shard %zu took %.3f ms on device %d\n", k, result.ms[k],
-               shards[k].device);
-    }
     if (visibleDevices().size() == 1) {
+        // No times here: a shard's time would include its wait for the other.
         puts("(there is one GPU, so it took both shards)");
+    } else {
+        for (size_t k = 0; k < shards.size(); k++) {
+            printf("shard %zu took %.3f ms on device %d\n", k, result.ms[k],
+                   shards[k].device);
+        }
     }
     puts("PASS: every element is right");
 }

@@ -1,4 +1,4 @@
-"""Cuts multi_gpu.cu into the notebook's files, by its banners and its functions.
+"""Cuts multi_gpu.cu and starter.cu into the notebook's files.
 
 Each piece is replaced by an #include of its file, so no line is there twice.
 """
@@ -46,12 +46,15 @@ FOLDED = {
     "beginning.cu": (r"\A", r"^(?=// ---- The two clocks)"),
     "rules.cu": (banner("4."), after("planShards")),
 }
+PROBLEM = {
+    "your_problem.cu": (r"^(?=// ---- your problem: begin)", r"your problem: end.*")
+}
 
 
 def find(pattern: str, text: str, what: str) -> re.Match[str]:
     found = re.search(pattern, text, re.M)
     if found is None:
-        raise SystemExit(f"cuts.py cannot find {what} in multi_gpu.cu")
+        raise SystemExit(f"cuts.py cannot find {what}")
     return found
 
 
@@ -65,15 +68,24 @@ def hints(source: str) -> str:
     return "\n".join(items).replace("\n// ", " ")
 
 
-def files(source: str) -> dict[str, str]:
-    """Each file's text, with a blank line in the place of the worked answer's call."""
-    source = source.replace(find(CALL, source, "the markers")[1], "\n", 1)
+def cut(source: str, places: dict[str, tuple[str, str]], rest: str) -> dict[str, str]:
     pieces = {}
-    for name, edges in (SHOWN | FOLDED).items():
+    for name, edges in places.items():
         start, end = (find(edge, source, name).end() for edge in edges)
         pieces[name] = source[start:end].strip("\n")
         source = source.replace(pieces[name], f'#include "{name}"', 1)
-    return pieces | {"multi_gpu.cu": source.strip("\n")}
+    return pieces | {rest: source.strip("\n")}
+
+
+def files(source: str) -> dict[str, str]:
+    """Each file's text, with a blank line in the place of the worked answer's call."""
+    source = source.replace(find(CALL, source, "the markers")[1], "\n", 1)
+    return cut(source, SHOWN | FOLDED, "multi_gpu.cu")
+
+
+def place(starter: str) -> str:
+    """The one type that the student's part needs from the rest."""
+    return find(r"^(?://.*\n)*struct Place {\n(?: .*\n)+};", starter, "Place")[0]
 
 
 def lessons(source: str) -> list[str]:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes evidence/multi_gpu.ipynb from multi_gpu.cu and the files beside this one."""
+"""Writes evidence/multi_gpu.ipynb from the two programs and the files beside this."""
 
 import argparse
 import html
@@ -13,29 +13,33 @@ from pathlib import Path
 from typing import Any
 
 import cuts
-from tool_cells import HIDDEN, digest
+from tool_cells import digest, hidden
+from tool_hand_in import ERASED
+from tool_measure import EXAMPLE
+from tool_starter import STARTER
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 NOTEBOOK = ROOT / "evidence" / "multi_gpu.ipynb"
-EXAMPLE = "simulated_reuse.txt"
 LARGEST = 1_000_000  # bytes: Kaggle refuses more
 
 BUILD = 'nvcc -std=c++17 -O3 -arch=sm_75 "$@"'
-# The modules that are joined into each of the two cells of tools.
-FIRST_TOOLS = ["tool_cells", "tool_errors", "tool_build", "tool_attempt"]
-TOOLS = ["tool_runs", "tool_plots", "tool_measure", "tool_hand_in"]
-SECTION = r"(?s)<!-- (text|code|setup|shown|folded) (\S+) -->\n(.*?)(?=<!--|\Z)"
+# The modules tool_*.py, in the order in which they are joined into one cell.
+MODULES = "cells errors build attempt runs plots measure starter hand_in"
+TOOLS = hidden("tools.py")
+SECTION = r"(?s)<!-- (text|tools|code|setup|shown|folded) (\S+) -->\n(.*?)(?=<!--|\Z)"
 # Some hosts show each line break, so a paragraph must be one line.
 WRAPPED = r"(?s)(<pre>.*?</pre>|```.*?```)|(?<=[^\n])\n *(?=[\w*`(\[]|<code>)(?!\d\. )"
 
 # A host deletes the notebook's files overnight, and leaves only the cells.
-IF_THE_TOOLS_ARE_HERE = """\
+WITH_THE_TOOLS = """\
 import os
 if os.path.exists("{tools}"):
+    %run {tools}
 {lines}else:
-    print("{gone}")"""
-GONE = "The files are not here. Choose Run all, which measures everything again."
+    print("The files are not here. Run all makes them, but it erases any hand-in on")
+    print("this page. So download a copy of the notebook before you choose Run all.")"""
+NO_HAND_IN = f"NOT READY. The files are not here.\n{ERASED}"
 
 Cell = dict[str, Any]
 
@@ -65,44 +69,29 @@ def read(name: str) -> str:
     return (HERE / name).read_text(encoding="utf-8")
 
 
-def joined(modules: list[str]) -> str:
-    """The modules as one file. What they need of the others is in first_tools."""
-    text = "\n\n".join(read(f"{module}.py") for module in modules)
-    own_imports = rf"(?m)^from (?:{'|'.join(modules)}) import (?:\([^)]*\)|.*)\n"
-    text = re.sub(own_imports, "", text)
-    return re.sub(r"(?m)^from tool_\w+ import", "from first_tools import", text)
+def joined_tools() -> str:
+    text = "\n\n".join(read(f"tool_{module}.py") for module in MODULES.split())
+    return re.sub(r"(?m)^from tool_\w+ import (?:\([^)]*\)|.*)\n", "", text)
 
 
-def saved_files(source: str) -> dict[str, str]:
-    """The text of each cell that begins with %%writefile, by the path that it saves."""
-    program = cuts.files(source) | {"build.sh": BUILD}
-    shipped = {name: digest(text) for name, text in program.items()}
-    first_tools = joined(FIRST_TOOLS).replace(
+def saved_files(source: str, starter: str) -> dict[str, str]:
+    """The text of each cell that begins with %%writefile, by its name."""
+    programs = cuts.files(source) | cuts.cut(starter, cuts.PROBLEM, STARTER)
+    programs["build.sh"] = BUILD
+    shipped = {name: digest(text) for name, text in programs.items()}
+    tools = joined_tools().replace(
         "SHIPPED: dict[str, str] = {}", f"SHIPPED = {json.dumps(shipped, indent=4)}"
     )
-    tools = joined(TOOLS).replace(
+    tools = tools.replace(
         "LESSONS: list[str] = []", f"LESSONS = {json.dumps(cuts.lessons(source))}"
     )
     # evidence/mark skips all that is between the first line and the last.
     example = f"simulated example begins\n{read(EXAMPLE)}simulated example ends"
-    files = program | {
+    return programs | {
         "attempt_main.cu": read("attempt_main.cu"),
-        "first_tools.py": first_tools,
         "tools.py": tools,
         EXAMPLE: example,
     }
-    return {"starter.cu": read("../starter.cu")} | {
-        name if name in cuts.SHOWN else f"{HIDDEN}/{name}": text
-        for name, text in files.items()
-    }
-
-
-def guarded(code: str) -> str:
-    """A cell that loads the tools says what to do if they are not there."""
-    if loads := re.match(r"%run (\S+)", code):
-        lines = textwrap.indent(code, "    ")
-        return IF_THE_TOOLS_ARE_HERE.format(tools=loads[1], lines=lines, gone=GONE)
-    return code
 
 
 def markdown(text: str) -> str:
@@ -122,29 +111,39 @@ def cell(kind: str, name: str, text: str, folded: bool = False) -> Cell:
     } | ({"execution_count": None, "outputs": []} if kind == "code" else {})
 
 
-def page_cells(source: str) -> list[Cell]:
-    answer = textwrap.dedent(cuts.answer(source)).rstrip()
-    page = read("page.md").replace("{answer}", html.escape(answer))
-    page = page.replace("{hints}", cuts.hints(source))
-    page = page.replace("{gone}", GONE)
-    page = page.replace("{first cell}", read("first_cell.py"))
-    files, cells = saved_files(source), []
+def page_cells(source: str, starter: str) -> list[Cell]:
+    files, page, cells = saved_files(source, starter), read("page.md"), []
+    for label, text in {
+        "answer": html.escape(textwrap.dedent(cuts.answer(source)).rstrip()),
+        "hints": cuts.hints(source),
+        "first cell": read("first_cell.py"),
+        "tools": str(TOOLS),
+        "no hand-in": "; ".join(f"echo '{line}'" for line in NO_HAND_IN.splitlines()),
+        "place": cuts.place(starter),
+        "starter": files[STARTER],
+    }.items():
+        page = page.replace(f"{{{label}}}", text)
     for kind, name, text in re.findall(SECTION, page):
         if kind == "text":
             cells.append(cell("markdown", f"about-{name}", markdown(text)))
+        elif kind == "tools":
+            lines = textwrap.indent(text, "    ")
+            text = WITH_THE_TOOLS.format(tools=TOOLS, lines=lines)
+            cells.append(cell("code", name, text))
         elif kind in ("code", "setup"):
-            cells.append(cell("code", name, guarded(text), folded=kind == "setup"))
+            cells.append(cell("code", name, text, folded=kind == "setup"))
         else:
-            text = f"%%writefile {name}\n{files.pop(name)}"
-            cell_id = Path(name).name.replace(".", "-")
-            cells.append(cell("code", cell_id, text, folded=kind == "folded"))
+            is_folded = kind == "folded"
+            path = hidden(name) if is_folded else name
+            text = f"%%writefile {path}\n{files.pop(name)}"
+            cells.append(cell("code", name.replace(".", "-"), text, is_folded))
     if files:
         sys.exit(f"page.md has no cell for {', '.join(files)}")
     return cells
 
 
 def notebook_text() -> str:
-    cells = page_cells((ROOT / "multi_gpu.cu").read_text(encoding="utf-8"))
+    cells = page_cells(read("../../multi_gpu.cu"), read("../starter.cu"))
     book = {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
     text = json.dumps(book, indent=1) + "\n"
     if len(text) > LARGEST:

@@ -1,12 +1,11 @@
 """Builds a program from the cells and runs it."""
 
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
 
-from tool_cells import HIDDEN, Cells, as_in_the_cell, fingerprint, read
+from tool_cells import IF_SYNTAX_ERROR, Cells, as_in_the_cell, fingerprint, hidden, read
 from tool_errors import first_error
 
 MOST_PRINTED = 300_000  # characters. Kaggle refuses a notebook of over 1 MB
@@ -21,20 +20,26 @@ class Stopped(Exception):
         return str(self).splitlines()
 
 
-def search_path() -> str:
-    return os.environ["PATH"] + ":/usr/local/cuda/bin"
+def advice_if_no_gpu() -> str:
+    """What the first cell advised, or nothing if it found a GPU."""
+    return read("no_gpu.txt")
 
 
-def advice_if_no_nvcc() -> str:
-    """The first cell's advice, or nothing. That cell's stand-in is not an nvcc."""
-    found = shutil.which("nvcc", path=search_path())
-    is_real = found is not None and Path(found).parent != HIDDEN.resolve()
-    return "" if is_real else read("no_gpu.txt")
-
-
-def require_nvcc() -> None:
-    if advice := advice_if_no_nvcc():
+def require_gpu() -> None:
+    if advice := advice_if_no_gpu():
         raise Stopped(advice)
+
+
+def all_were_run(cells: Cells) -> bool:
+    """Names those that have saved no file."""
+    if absent := [name for name, text in cells.items() if not text]:
+        print(f"First run each of these cells: {', '.join(absent)}")
+        print(IF_SYNTAX_ERROR)
+    return not absent
+
+
+def program_in(folder: str) -> str:
+    return str(hidden(folder) / "program")
 
 
 def show_the_rest(lines: list[str]) -> None:
@@ -46,15 +51,15 @@ def show_the_rest(lines: list[str]) -> None:
 
 
 def execute(
-    words: list[str], seconds: int, folder: str = "", show: bool = True
+    words: list[str], seconds: int, cwd: Path = Path(), show: bool = True
 ) -> tuple[str, int]:
     """What a command printed, and its exit code. A signal's number is negative."""
     lines: list[str] = []
     printed = 0
     with subprocess.Popen(
         ["timeout", str(seconds), *words],
-        cwd=HIDDEN / folder,
-        env=os.environ | {"PATH": search_path()},
+        cwd=cwd,
+        env=os.environ | {"PATH": os.environ["PATH"] + ":/usr/local/cuda/bin"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -82,7 +87,8 @@ def fault(code: int) -> str:
     """Why a program ended without its last line."""
     known = {
         124: "took too long, and was stopped. Look for a loop that never ends",
-        -signal.SIGPIPE: "printed too much, and was stopped. Is a printf in a loop?",
+        -signal.SIGPIPE: "printed too much, and was stopped. Look for a printf in a "
+        "loop or in a kernel",
         -signal.SIGFPE: "crashed (Floating point exception). In spite of its name, "
         "that means an integer division by zero",
     }
@@ -93,13 +99,12 @@ def fault(code: int) -> str:
 
 def build(folder: str, main: str, cells: Cells, *flags: str) -> bool:
     """Builds `program` in a hidden folder, unless it is there and up to date."""
-    if absent := [name for name, text in cells.items() if not text]:
-        print(f"Run these cells first, or choose Run all: {', '.join(absent)}")
+    if not all_were_run(cells):
         return False
-    place = HIDDEN / folder
+    place = hidden(folder)
     stamp = place / "built_from"
     is_current = stamp.exists() and stamp.read_text() == fingerprint(cells)
-    if is_current and os.access(place / "program", os.X_OK):
+    if is_current and os.access(program_in(folder), os.X_OK):
         return True
 
     place.mkdir(exist_ok=True)
@@ -109,7 +114,7 @@ def build(folder: str, main: str, cells: Cells, *flags: str) -> bool:
         (place / name).write_text(as_in_the_cell(text), encoding="utf-8")
     print("Building...", flush=True)
     words = ["bash", "build.sh", *flags, "-o", "program", main]
-    output, code = execute(words, 600, folder, show=False)
+    output, code = execute(words, 600, place, show=False)
     log = place / "build.log"
     log.write_text(output, encoding="utf-8")
     if code == 0:

@@ -4,17 +4,23 @@ import hashlib
 import re
 from pathlib import Path
 
-HIDDEN = Path(".multi_gpu")
 EXERCISE = "create_shards.cu"
 INCLUDE = re.compile(r'^#include "(\w+\.cu)"$', re.M)
 SHIPPED: dict[str, str] = {}  # make.py puts each cell's digest here
+# It follows each message that says to run a cell which saves a file.
+IF_SYNTAX_ERROR = "If that gives a SyntaxError, delete all lines above its %%writefile."
 
 Cells = dict[str, str]  # each file's text, by its name
 
 
+def hidden(name: str) -> Path:
+    """A file of the notebook's own. It is in no folder: %%writefile cannot make one."""
+    return Path(f".multi_gpu-{name}")
+
+
 def read(name: str) -> str:
     """What a cell saved, without spaces at line ends. Empty if it has not been run."""
-    for file in (HIDDEN / name, Path(name)):
+    for file in (hidden(name), Path(name)):
         if file.exists():
             lines = file.read_text(encoding="utf-8").split("\n")
             return "\n".join(map(str.rstrip, lines)).rstrip()
@@ -47,6 +53,10 @@ def cells_of(main: str) -> Cells:
     return cells
 
 
+def as_one_file(cells: Cells, name: str) -> str:
+    return INCLUDE.sub(lambda found: as_one_file(cells, found[1]), cells[name])
+
+
 def fingerprint(cells: Cells) -> str:
     return digest(repr(cells))
 
@@ -66,6 +76,7 @@ def exercise_is_untouched() -> bool:
 def with_change(cells: Cells, cell: str, before: str, after: str) -> Cells | None:
     """The cells with one substitution, which is never saved. None if it cannot be."""
     if before not in cells.get(cell, ""):
-        print(f"No cell {cell} has been run with {before!r} in it.")
+        print(f"First run a cell {cell} that has {before!r} in it.")
+        print(IF_SYNTAX_ERROR)
         return None
     return cells | {cell: cells[cell].replace(before, after)}

@@ -38,8 +38,8 @@ def place_of(name: str, cells: Cells, number: int = 0) -> str:
 
 def first_error(output: str, cells: Cells) -> str:
     """The compiler's first error. The later ones often only follow from it."""
-    own = [EXERCISE, *edited_cells(cells)]
-    for name in filter(cells.get, own):  # for a brace, the compiler blames other lines
+    own = [name for name in (EXERCISE, *edited_cells(cells)) if name in cells]
+    for name in own:  # for a brace, the compiler blames other lines
         code = code_of(cells[name])
         if extra := code.count("}") - code.count("{"):
             fault = "there is a } too many" if extra > 0 else "a } is missing"
@@ -59,14 +59,19 @@ def first_error(output: str, cells: Cells) -> str:
             f"The cause is probably in your lines, {min(answer)} to {max(answer)}."
         )
     line = text.split("\n")[number - 1]
-    hint = "" if name in own else f"\nThe cause may be in {', '.join(own)}."
+    hint = "" if name in own or not own else f"\nThe cause may be in {', '.join(own)}."
     if number in answer and re.search(r"\bweight\b", code_of(line)):
         hint = "\nUse w in your lines. It is the number, and weight is a std::optional."
+    if re.search(r"\b(cout|cerr)\b", code_of(line)):
+        hint = "\nUse printf here. It prints a size_t with %zu, and a double with %g."
     return f"{place_of(name, cells, number)}: {message}\n{line}{hint}"
 
 
-def name_the_failed_call(output: str, cells: Cells) -> None:
-    """A CUDA error gives a function and a line, so look for a cell that has both."""
+def explain_cuda_error(output: str, cells: Cells) -> None:
+    if re.search("(?i)no ?kernel ?image", output):  # the error's name, or its words
+        print("This GPU cannot run the build. Choose a T4 in the notebook's settings.")
+        return
+    # The error gives a function and a line, so look for a cell that has both.
     for function, number in re.findall(FAILED_CALL, output)[-1:]:
         call = "cudaGetLastError" if function == "launch" else function
         names = []

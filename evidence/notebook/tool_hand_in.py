@@ -9,15 +9,19 @@ import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
-from tool_build import advice_if_no_nvcc
+from tool_build import advice_if_no_gpu
 from tool_cells import EXERCISE, cells_of, edited_cells, exercise_is_untouched, read
 from tool_runs import WHOLE, Run, present_runs, prompt, run_that_counts, saved_runs
 
 TITLES = {"add": "the main run", "sweep": "the sweep"}
 TRANSCRIPT = Path("transcript.txt")
 LATER = (
-    "To change your words on a later day: edit them in this cell, save the notebook,\n"
-    "and run nothing. Then hand in the saved notebook."
+    "To change your words on a later day: edit them in this cell, run nothing, and\n"
+    "save the notebook (on Kaggle, with Quick Save). Then hand in the saved notebook."
+)
+ERASED = (
+    "If this cell showed a hand-in before, running it has just erased that block.\n"
+    "In that case, do not save this page over your last copy of the notebook."
 )
 LABEL = r"(?i)\W*(name|sentence)\W*?[:\uff1a](.*)"
 
@@ -56,7 +60,7 @@ def still_missing(sentence: str) -> list[str]:
 
 def hand_in_text(name: str, sentence: str, others: list[str], runs: list[Run]) -> str:
     parts = [
-        "multi_gpu hand-in, format 6\n"
+        "multi_gpu hand-in, format 7\n"
         f"name: {name}\nsentence: {sentence}\n"
         f"other lines: {'; '.join(others) or 'none'}\n"
         f"edited cells: {', '.join(edited_cells(cells_of(WHOLE))) or 'none'}\n"
@@ -71,7 +75,8 @@ def hand_in(typed: str) -> None:
     name, sentence, others = sort_words(typed)
     if missing := still_missing(sentence):
         to_do = "\n  - ".join(["Still missing:", *missing])
-        print("NOT READY.", advice_if_no_nvcc() or to_do)
+        print("NOT READY.", advice_if_no_gpu() or to_do)
+        print(ERASED)
         if TRANSCRIPT.exists():
             made = re.search(r"(?m)^made: (.*)", read(TRANSCRIPT.name))
             print(f"{TRANSCRIPT}, made {made[1] if made else 'earlier'}, is unchanged.")

@@ -4,10 +4,9 @@ import shlex
 from pathlib import Path
 
 from tool_attempt import WAITING
-from tool_build import build, execute, require_nvcc
+from tool_build import all_were_run, build, execute, program_in, require_gpu
 from tool_cells import (
-    INCLUDE,
-    Cells,
+    as_one_file,
     cells_of,
     digest,
     edited_cells,
@@ -18,6 +17,7 @@ from tool_cells import (
 from tool_plots import plot, why_not_two_gpus
 from tool_runs import BAD_COMMAND, WHOLE, passed_runs, prompt, run_program, save
 
+EXAMPLE = "simulated_reuse.txt"
 LESSONS: list[str] = []  # make.py puts the program's lessons here
 MACHINE = [
     "nvcc --version",
@@ -28,7 +28,7 @@ MACHINE = [
 
 def multi_gpu(arguments: str = "") -> None:
     """Runs the whole program, keeps what it prints, and plots that."""
-    require_nvcc()
+    require_gpu()
     words, cells = shlex.split(arguments), cells_of(WHOLE)
     if {"sweep", "reuse"} & set(words) and exercise_is_untouched():
         print(WAITING)
@@ -36,7 +36,7 @@ def multi_gpu(arguments: str = "") -> None:
     if not build("whole", WHOLE, cells):
         return
     if {"--help", "-h", "--version"} & set(words):
-        execute(["./program", *words], 30, "whole")
+        execute([program_in("whole"), *words], 30)
         return
     run = run_program("whole", cells, words)
     if run.code != BAD_COMMAND and not run.is_slowed:
@@ -47,21 +47,20 @@ def multi_gpu(arguments: str = "") -> None:
 
 def show_example(always: bool = False) -> None:
     """What `reuse` would show on two GPUs, for a student who has one."""
-    require_nvcc()
+    require_gpu()
     runs = passed_runs("reuse")
     if not always and exercise_is_untouched():
         print(WAITING)
     elif not always and any(not why_not_two_gpus(run.text) for run in runs):
         print("You ran this on two GPUs. To see the example, run show_example(True).")
-    elif lines := read("simulated_reuse.txt").splitlines():
+    elif all_were_run({EXAMPLE: read(EXAMPLE)}):
+        lines = read(EXAMPLE).splitlines()
         plot("\n".join(lines[1:-1]), label="AN EXAMPLE, not your run\n")
-    else:
-        print("Run the cell simulated_reuse.txt first, or choose Run all.")
 
 
 def try_a_heavier_kernel(plain: str, heavier: str) -> None:
     """Repeats the last run of `reuse` with a changed kernel, and plots the two."""
-    require_nvcc()
+    require_gpu()
     runs = passed_runs("reuse")
     if not runs:
         first = "This cell compares with the plain kernel, so run reuse above first."
@@ -74,17 +73,13 @@ def try_a_heavier_kernel(plain: str, heavier: str) -> None:
             plot(runs[-1].text, heavier=run.text)
 
 
-def as_one_file(cells: Cells, name: str = WHOLE) -> str:
-    return INCLUDE.sub(lambda found: as_one_file(cells, found[1]), cells[name])
-
-
 def record_every_lesson(arguments: str = "") -> None:
     """A failure is kept too. None of these runs goes into the hand-in."""
-    require_nvcc()
+    require_gpu()
     cells = cells_of(WHOLE)
     if not build("whole", WHOLE, cells):
         return
-    source = as_one_file(cells) + "\n"
+    source = as_one_file(cells, WHOLE) + "\n"
     parts = [
         f"every lesson of multi_gpu.cu, sha256 {digest(source)}\n"
         f"edited cells: {', '.join(edited_cells(cells)) or 'none'}\n",

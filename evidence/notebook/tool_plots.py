@@ -55,6 +55,12 @@ def timeline(figure: "Figure", text: str) -> None:
     panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3, frameon=False)
 
 
+def point_at(panel: "Axes", label: str, height: float, shape: str, colour: str) -> None:
+    """Marks the weight that ends the label. Lines at one weight would merge."""
+    weight, along_the_axis = float(label.split()[-1]), panel.get_xaxis_transform()
+    panel.plot(weight, height, shape, c=colour, label=label, transform=along_the_axis)
+
+
 def chart(panel: "Axes", text: str, scope: str) -> None:
     heading = rf"^{scope} +(\w+ \d+) \(o\) +(\w+ \w+) \(x\)((?s:.*?))\n\n"
     first, other, rows = re.findall(heading, text, re.M)[0]
@@ -74,17 +80,14 @@ def chart(panel: "Axes", text: str, scope: str) -> None:
         times = [line[w] for w in weights]
         panel.plot(weights, times, marker="x" if k else "o", ms=4, label=name)
     share = re.findall(rf"(?m)^{scope}, weight (\S+)", text)[0]  # the first row
-    panel.axvline(float(share), c="0.4", ls="--", label=f"equal share {share}")
-    panel.axvline(float(balance), c="black", lw=1, label=f"balance point {balance}")
+    panel.axvline(float(share), c="0.4", ls="--", lw=1, label=f"equal share {share}")
     said = rf"balance point, {scope}:.*\((.*)\)\n.* between (\S+) and (\S+)\."
     verdict, low, high = re.findall(said, text)[-1]
+    point_at(panel, f"balance point {balance}", 0.03, "^", "black")
     label = f"its range, {low} to {high}"
-    panel.axvspan(
-        float(low), float(high), color="#E69F00", alpha=0.35, lw=0, label=label
-    )
+    panel.axvspan(float(low), float(high), color="#E69F00", alpha=0.35, label=label)
     if best != "none":
-        label = f"best weight {best}"
-        panel.axvline(float(best), c="#009E73", lw=2.5, ls=":", label=label)
+        point_at(panel, f"best weight {best}", 0.1, "D", "#009E73")
     panel.set_title(f"{scope}: {verdict}", fontsize=10)
     panel.set(xlabel=f"weight: the share of {first}", ylabel="time (ms)")
     panel.set_ylim(0, 1.45 * panel.get_ylim()[1])  # room for the legend
@@ -105,29 +108,39 @@ def reuse(figure: "Figure", runs: dict[str, str]) -> None:
         passes, ms, _, speed_ups = zip(*rows, strict=True)
         times.plot(passes, ms, "o-", label=label)
         gains.plot(passes, speed_ups, "o-", label=label)
-        offset = (-24, 8) if label == "heavier kernel" else (2, -14)
+        offset = (-24, 6) if label == "heavier kernel" else (5, -10)
         for k, each in zip(passes, ms, strict=True):
             times.annotate(f"{each:.3g}", (k, each), offset, textcoords="offset points")
-    times.set(yscale="log", ylabel="the split's time (ms)")
     times.margins(0.15)
-    times.yaxis.set_major_formatter("{x:g}")
-    times.yaxis.set_minor_formatter("")
+    times.set(ylim=(0, None), ylabel="the split's time (ms)")
     gains.axhline(1, c="0.5", ls=":", label="no gain")
     gains.set(ylim=(0, max(2.1, gains.get_ylim()[1])), ylabel="speed-up over one GPU")
     gains.legend(loc="lower right")
     for panel in (times, gains):
-        panel.set(xscale="log", xlabel="K: runs of the kernel between the copies")
+        panel.set(xscale="log", xlabel="K: runs of the kernel (logarithmic axis)")
         panel.set_xticks(passes, [f"{k:.0f}" for k in passes])
+
+
+def new_figure(width: float, height: float) -> "Figure":
+    import matplotlib.pyplot as plt  # only here, since the hand-in must work without it
+
+    return plt.figure(figsize=(width, height), layout="tight")
+
+
+def show_figure() -> None:
+    import matplotlib.pyplot as plt
+
+    plt.show()
+    # Or else IPython 7, as Kaggle starts it, shows an empty figure at the next %run.
+    vars(plt.draw_if_interactive)["called"] = False
 
 
 def plot(text: str, heavier: str = "", label: str = "") -> None:
     """`heavier` is a second run of reuse, to draw beside the first."""
-    import matplotlib.pyplot as plt  # only here, since the hand-in must work without it
-
     lesson = result_fields(text)[1]
     if lesson not in ("add", "sweep", "reuse"):
         return
-    figure = plt.figure(figsize=(9, 4.2), layout="tight")
+    figure = new_figure(9, 4.2)
     if lesson == "add":
         timeline(figure, text)
     elif lesson == "sweep":
@@ -137,6 +150,4 @@ def plot(text: str, heavier: str = "", label: str = "") -> None:
     else:
         reuse(figure, {"plain kernel": text})
     figure.suptitle(label + title_of(text), fontweight="bold", fontsize=11)
-    plt.show()
-    # Or else IPython 7, as Kaggle starts it, shows an empty figure at the next %run.
-    vars(plt.draw_if_interactive)["called"] = False
+    show_figure()

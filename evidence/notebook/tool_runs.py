@@ -5,9 +5,9 @@ import shlex
 import signal
 from typing import NamedTuple
 
-from tool_build import execute, fault
-from tool_cells import HIDDEN, Cells, cells_of, fingerprint, read
-from tool_errors import name_the_failed_call
+from tool_build import execute, fault, program_in
+from tool_cells import Cells, cells_of, fingerprint, hidden, read
+from tool_errors import explain_cuda_error
 
 WHOLE = "multi_gpu.cu"
 SAVED = "runs.json"  # so that a restart of the notebook loses nothing
@@ -42,12 +42,12 @@ def prompt(words: list[str]) -> str:
 def run_program(folder: str, cells: Cells, words: list[str], show: bool = True) -> Run:
     if show:
         print(prompt(words))
-    text, code = execute(["./program", *words], 900, folder, show)
+    text, code = execute([program_in(folder), *words], 900, show=show)
     if ("RESULT: FAIL" if code else "RESULT: PASS") not in text:
         ending = f"\nRESULT: FAIL | the program {fault(code)}\n"
         print(ending if show else "", end="")
         text += ending
-    name_the_failed_call(text, cells)
+    explain_cuda_error(text, cells)
     return Run(words, text, code, fingerprint(cells))
 
 
@@ -63,7 +63,7 @@ def save(run: Run) -> None:
         print("Your earlier run of this code passed, and that one is kept.")
     else:
         kept = [r for r in runs if r not in same]
-        (HIDDEN / SAVED).write_text(json.dumps([*kept, run]))
+        hidden(SAVED).write_text(json.dumps([*kept, run]))
 
 
 def present_runs(lesson: str) -> list[Run]:

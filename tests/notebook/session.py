@@ -4,6 +4,7 @@ import base64
 import contextlib
 import csv
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -38,7 +39,8 @@ class Session:
         self.edit("sweep", '"sweep"', '"sweep --n 20003"')
         self.edit("slow", '"sweep', '"sweep --n 2003')
         self.edit("reuse", '"reuse"', '"reuse --n 2003"')
-        self.edit("starter-run", "./starter", "./starter 100 2")
+        self.edit("starter-run", "run_starter()", 'run_starter("100 2")')
+        self.edit("starter-run-image", "250000 5000", "400 9")
 
     def restart(self) -> None:
         self.kernel.close()
@@ -52,6 +54,14 @@ class Session:
         )
         self.kernel.enter_context(self.client.setup_kernel(cwd=str(self.folder)))
         self.count = 0
+
+    def delete_the_files(self) -> None:
+        """As a host does overnight."""
+        for path in self.folder.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
     def edit(self, name: str, before: str, after: str) -> None:
         if before not in self.cells[name].source:

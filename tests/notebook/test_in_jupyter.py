@@ -31,6 +31,12 @@ SOURCE = re.sub(
     (ROOT / "multi_gpu.cu").read_text(),
 )
 TOOL_CELLS = [name for name, text in solved_cells().items() if "    %run ." in text]
+STARTER = (ROOT / "evidence/starter.cu").read_text()
+ERASED = [
+    "If this cell showed a hand-in before, running it has just erased that block.",
+    "In that case, do not save this page over your last copy of the notebook.",
+]
+SYNTAX_ERROR = "If that gives a SyntaxError, delete all lines above its %%writefile.\n"
 C_LIBRARY = (ROOT / "tests/c_library_answer.txt").read_text()
 REAL_NVCC = shutil.which("nvcc")
 # Prints the title of each plot, and the data of its lines, as it is shown.
@@ -42,8 +48,11 @@ def show(shown=plt.show):
     print("TITLE", repr(plt.gcf().get_suptitle()))
     for panel in plt.gcf().axes:
         print("PANEL", panel.get_title())
+        print("AXES", panel.get_xscale(), panel.get_xlabel(), panel.get_yscale())
         for line in panel.lines:
             print("LINE", line.get_label(), line.get_xydata().tolist())
+        for image in panel.images:
+            print("IMAGE", image.get_array().tolist())
         for band in panel.patches:
             ends = band.get_bbox().intervalx
             print("BAND", band.get_label(), *(f"{end:.2f}" for end in ends))
@@ -57,6 +66,15 @@ class NotebookTest(unittest.TestCase):
         self.book = self.enterContext(open_notebook(machine))
         self.book.evaluate(WATCH_PLOTS)
         return self.book
+
+    def open_without_nvcc(self):
+        book = self.open("")
+        folders = os.environ["PATH"].split(":")
+        path = ":".join(each for each in folders if not shutil.which("nvcc", path=each))
+        book.evaluate(f"%env PATH={path}")
+        for cell in book.book.cells:
+            cell.source = cell.source.replace("/usr/local/cuda/bin", "/no")
+        return book
 
     def ready(self, answer=RIGHT):
         book = self.open("link=12,4")
@@ -89,8 +107,8 @@ class NotebookTest(unittest.TestCase):
             made = re.findall(r"(?m)^made: (.*)", before)[0]
             self.assertEqual(lines.pop(), f"transcript.txt, made {made}, is unchanged.")
         self.assertEqual(lines[0], "NOT READY. Still missing:")
-        self.assertEqual(len(lines[1:]), len(missing), lines)
-        for line, words in zip(lines[1:], missing, strict=True):
+        self.assertEqual(lines[1 + len(missing) :], ERASED)
+        for line, words in zip(lines[1:-2], missing, strict=True):
             self.assertIn(words, line)
         self.assertEqual(file.read_text() if file.exists() else None, before)
 
@@ -104,7 +122,7 @@ class ThePage(unittest.TestCase):
 
     def test_each_line_of_the_program_is_there_once(self):
         lines = Counter("\n".join(solved_cells().values()).splitlines())
-        for own in ("gpus", "attempt_main-cu", "starter-cu"):
+        for own in ("gpus", "attempt_main-cu", "starter_main-cu", "your_problem-cu"):
             lines -= Counter(solved_cells()[own].splitlines())
         for line, count in Counter(SOURCE.splitlines()).items():
             if len(line.strip()) > 20:  # Python has short lines such as } too
@@ -114,15 +132,24 @@ class ThePage(unittest.TestCase):
         kinds = "".join("f" if "jupyter" in c.metadata else "s" for c in self.code)
         self.assertRegex(kinds, "^f+s+f+s+$")
         for cell, kind in zip(self.code, kinds, strict=True):
-            if kind == "s" and cell.id != "starter-cu":
-                self.assertLess(cell.source.count("\n"), 45, cell.id)
+            if kind == "s":
+                longest = 65 if cell.id == "your_problem-cu" else 45
+                self.assertLess(cell.source.count("\n"), longest, cell.id)
 
-    def test_it_ends_with_the_starter(self):
-        starter = (ROOT / "evidence/starter.cu").read_text()
-        self.assertEqual(
-            self.code[-2].source + "\n", f"%%writefile starter.cu\n{starter}"
-        )
-        self.assertIn(f"\n{self.code[-1].source}\n", (ROOT / "README.md").read_text())
+    def test_it_ends_with_the_students_part_of_the_starter_and_shows_the_rest(self):
+        ids = [cell.id for cell in self.code[-3:]]
+        self.assertEqual(ids, ["your_problem-cu", "starter-run", "starter-run-image"])
+        part = self.code[-3].source.removeprefix("%%writefile your_problem.cu\n")
+        self.assertIn(STARTER.replace(part, '#include "your_problem.cu"'), self.text)
+        self.assertIn(re.findall("nvcc -std.*\n", STARTER)[0] + "```", self.text)
+
+    def test_the_warning_comes_before_the_advice_to_run_all(self):
+        before = self.text.partition("Choose *Run all*")[0]
+        self.assertRegex(before, "erases any hand-in.* download a copy")
+        for cell in self.code:
+            if "Run all" in cell.source:
+                warned = "(?s)erases any hand-in.*download a copy.*choose Run all"
+                self.assertRegex(cell.source, warned, cell.id)
 
     def test_each_link_has_its_heading(self):
         targets = set(re.findall(r"\]\(#(.*?)\)", self.text))
@@ -185,18 +212,25 @@ class RunAll(NotebookTest):
         book = self.open(ONE_GPU)
         book.run_all()
         book.keep("untouched")
-        self.assertRegex(book.printed("first-run"), "shard 1 took .* ms(.|\n)*\nPASS")
+        self.assertRegex(
+            book.printed("first-run"), r"500001\n\(there is one GPU.*\nPASS"
+        )
         for name in ("check", "sweep", "slow", "reuse", "reuse-example", "heavier"):
-            self.assertRegex(book.printed(name), "^This cell waits for the exer.*\n$")
+            self.assertRegex(book.printed(name), f"^This cell waits.*\n{SYNTAX_ERROR}$")
         self.assertIn("Nothing is wrong yet", book.printed("mistake"))
         self.assertNotIn("FAIL", "".join(book.printed(n) for n in solved_cells()))
         self.assert_not_ready("your sentence", "your answer", "sweep has not been run")
         self.assert_marked(verdict="incomplete", answer="", sentence="")
         shown = [file.name for file in book.folder.glob("[!.]*")]
         self.assertCountEqual(
-            [name for name in shown if name[-3:] != ".cu"], ["saved.ipynb", "starter"]
+            [name for name in shown if name[-3:] != ".cu"], ["saved.ipynb", "plate.pgm"]
         )
         self.assertRegex(book.printed("starter-run"), "(?s)@@@.*\nPASS: on both grids")
+        self.assertEqual(book.read("starter.cu"), STARTER)
+        self.assertEqual(book.pictures("starter-run"), [])
+        pixels = (book.folder / "plate.pgm").read_bytes()[-400:]
+        rows = [list(pixels[k : k + 20]) for k in range(0, 400, 20)]
+        self.assertIn(f"IMAGE {rows}", book.printed("starter-run-image"))
 
         book.answer(RIGHT)
         book.run("create_shards-cu", "main-run", "sweep", "reuse", "reuse-example")
@@ -206,7 +240,7 @@ class RunAll(NotebookTest):
         book.keep("one-gpu")
         for name in ("main-run", "sweep", "reuse"):
             self.assertRegex(book.printed(name), "TITLE.*not a two-GPU measurement")
-        self.assertIn("LINE balance point 0.50 [[0.5, ", book.printed("sweep"))
+        self.assertIn("LINE balance point 0.50 [[0.5, 0.03]]", book.printed("sweep"))
         self.assertIn("BAND its range, 0.50 to 0.51 0.50 0.51", book.printed("sweep"))
         self.assertNotIn("LINE best", book.printed("sweep"))
         self.assertRegex(
@@ -233,15 +267,15 @@ class RunAll(NotebookTest):
         ]
         self.assertEqual(
             text,
-            f"multi_gpu hand-in, format 6\nname: {NAME}\nsentence: {SENTENCE}\n"
+            f"multi_gpu hand-in, format 7\nname: {NAME}\nsentence: {SENTENCE}\n"
             "other lines: none\nedited cells: none\nmade:\n\n$ cat create_shards.cu\n"
             f"{book.read('create_shards.cu')}\n{runs[0]}\n{runs[1]}\nend of hand-in\n",
         )
 
         best = re.findall(r"best with copies (\S+)", runs[1])[0]
-        self.assertIn(
-            f"LINE best weight {best} [[{float(best)}, ", book.printed("sweep")
-        )
+        self.assertIn(f"weight {best} [[{float(best)}, 0.1]]", book.printed("sweep"))
+        axes = re.findall(r"AXES log .*logarithmic.* linear\n", book.printed("reuse"))
+        self.assertEqual(len(axes), 2)
         self.assertRegex(book.printed("slow"), "TITLE.*slowed on purpose with --slow 3")
         self.assertIn("LINE equal share 0.50 [[0.5, ", book.printed("slow"))
         self.assertIn("PANEL kernel only: it did not move", book.printed("sweep"))
@@ -265,36 +299,47 @@ class RunAll(NotebookTest):
 
     def test_no_gpu_stops_it_at_the_first_cell(self):
         book = self.open("")
-        for setting in ("SIM_MACHINE=gpus=none", "SIM_MACHINE=driver=none", "PATH=/no"):
+        for setting, says in {
+            "SIM_MACHINE=gpus=none": "Switch on",
+            "SIM_MACHINE=driver=none": "Switch on",
+            "SIM_MACHINE=driver=11.8": "The cause:\n\nCUDA driver version is insuff",
+            "CXX=no-such-compiler": "The cause:\n\n(.|\n)*no-such-compiler",
+        }.items():
             book.evaluate(f"%env {setting}")
             with self.assertRaises(CellExecutionError):
                 book.run_all()
             (error,) = book.cells["gpus"].outputs
-            self.assertRegex(error.traceback[0], "^No GPU can be used")
-            self.assertEqual(error.traceback[-1], "Then choose Run all again.")
+            advice = "\n".join(error.traceback)
+            self.assertRegex(advice, f"^No GPU can be used.* stopped. {says}")
+            self.assertEqual("Switch on" in advice, says == "Switch on")
+            self.assertRegex(advice, "do not save over your last copy.\n.*Run all")
             self.assertEqual(list(book.folder.glob("*.cu")), [])
 
     def test_no_gpu_and_no_nvcc_stops_it_or_else_each_cell_says_the_same(self):
-        book = self.open("")
-        folders = os.environ["PATH"].split(":")
-        path = ":".join(each for each in folders if not shutil.which("nvcc", path=each))
-        book.evaluate(f"%env PATH={path}")
-        for cell in book.book.cells:
-            cell.source = cell.source.replace("/usr/local/cuda/bin", "/no")
+        book = self.open_without_nvcc()
         first, *later = book.send_all()
         self.assertEqual((first, set(later)), ("error", {"aborted"}))
 
         book.client.allow_errors = True  # as a host that goes on after an error
         book.run_all()
         advice = book.cells["gpus"].outputs[0].traceback
-        self.assertEqual(len(TOOL_CELLS), 9)
+        self.assertEqual(len(TOOL_CELLS), 11)
         for name in TOOL_CELLS:
             (error,) = book.cells[name].outputs
             self.assertEqual(error.traceback, advice)
-        self.assertEqual(book.printed("starter-run").splitlines(), advice)
-        self.assertEqual(
-            book.printed("hand-in"), "NOT READY. " + "\n".join(advice) + "\n"
-        )
+        said = "\n".join([*advice, *ERASED])
+        self.assertEqual(book.printed("hand-in"), f"NOT READY. {said}\n")
+
+    def test_from_any_later_cell_to_the_end_in_an_empty_folder(self):
+        book = self.open_without_nvcc()
+        book.answer(RIGHT)
+        book.edit("mistake", 'wrong="host.a + s.begin"', 'wrong="host.a"')
+        names = list(solved_cells())
+        for start in range(1, len(names)):
+            with self.subTest(names[start]):
+                book.delete_the_files()
+                book.run(*names[start:])  # which raises at any error in a cell
+                self.assertNotIn("Traceback", book.printed("hand-in"))
 
 
 class TheSnapshot(NotebookTest):
@@ -383,7 +428,7 @@ class TheSnapshot(NotebookTest):
         self.assert_not_ready("the sweep failed")
 
         book.restart()
-        (book.folder / ".multi_gpu/whole/program").chmod(0o644)
+        (book.folder / ".multi_gpu-whole/program").chmod(0o644)
         self.assertRegex(book.run("sweep"), "(?s)Building.*RESULT: PASS")
         self.assert_ready()
 
@@ -394,15 +439,14 @@ class TheSnapshot(NotebookTest):
         self.assert_not_ready("main run is older", "sweep is older")
 
         (book.folder / "open.cu").unlink()
-        self.assertRegex(book.run("check"), "Run these cells first.*: open.cu")
+        self.assertRegex(book.run("check"), f"these cells: open.cu\n{SYNTAX_ERROR}")
 
     def test_the_next_day(self):
         self.ready()
         book = self.book
-        self.assertIn("save the notebook,\nand run nothing", book.printed("hand-in"))
+        self.assertRegex(book.printed("hand-in"), "run nothing.*\nsave.*Quick Save")
         book.restart()
-        shutil.rmtree(book.folder / ".multi_gpu")
-        (book.folder / "transcript.txt").unlink()
+        book.delete_the_files()
 
         book.write("Name: A Name\nSentence: It moved, in other words.")
         row = book.marks("--brief")["saved.ipynb"]
@@ -410,19 +454,21 @@ class TheSnapshot(NotebookTest):
             [row[key] for key in ("done", "name", "sentence")],
             ["yes", "A Name", "It moved, in other words."],
         )
-        for name in (*TOOL_CELLS, "hand-in"):
-            self.assertRegex(
-                book.run(name), "^.*Choose Run all, which measures everything again.\n$"
-            )
+        for name in TOOL_CELLS:
+            self.assertRegex(book.run(name), "^The files are not here.*\n.*Run all.\n$")
+        self.assertEqual(
+            book.run("hand-in").splitlines(),
+            ["NOT READY. The files are not here.", *ERASED],
+        )
 
     def test_stop_ends_the_cell_with_an_error_and_loses_no_run(self):
         hang = 'if (getenv("HANG")) { fclose(fopen("hung", "w")); system("sleep 99"); }'
         first, book = self.ready(f"{hang}\n{RIGHT}"), self.book
-        built = book.folder / ".multi_gpu/whole"
+        built = book.folder / ".multi_gpu-whole"
         book.evaluate("%env HANG=1")
         # It is the error that makes Jupyter drop the cells that wait their turn.
         with self.assertRaisesRegex(CellExecutionError, "Stopped by hand"):
-            book.stop("sweep", when=(built / "hung").exists)
+            book.stop("sweep", when=(book.folder / "hung").exists)
         self.assertEqual(self.assert_ready(), first)
 
         os.remove(built / "program")
@@ -447,6 +493,7 @@ class Faults(NotebookTest):
             "workedAnswer(w, n, count, begin);": "^This cell waits for the exercise",
             'printf("here");\nstd::abort();': "\nhere\nFAIL: the program crashed",
             "count[0] = weight * n;": "weight . n;\nUse w in your lines",
+            "std::cout << w;": "cout << w;\nUse printf",
             'while (true) printf("x");': "FAIL: the program printed too much",
             "count[0] = m;": f"cell create_shards.cu, line {line}: .*\ncount.0. = m;",
             f"if (w > 0) {{ // }}\n{RIGHT}": "\nIn the cell create_shards.cu: a } is",
@@ -466,9 +513,8 @@ class Faults(NotebookTest):
             self.assertLess(flood.count("\n"), 120)
 
         book.answer("an edit whose cell has not been run")
-        self.assertRegex(
-            book.run("check"), f"\n +{line} for .int k(.|\n)*run that cell"
-        )
+        says = f"\n +{line} for .int k(.|\n)*run that cell.*\n{SYNTAX_ERROR}"
+        self.assertRegex(book.run("check"), says)
         endless = 'print(fault(execute(["sleep", "1000"], seconds=1)[1]))'
         self.assertRegex(book.evaluate(endless), "too long.*a loop that never ends")
         # The simulator reports a division by zero itself, so this sends the signal.
@@ -490,6 +536,40 @@ class Faults(NotebookTest):
         book.evaluate("%env SIM_MACHINE=fail=launch:719")
         self.assertIn("is in the cell queue.cu", book.run("main-run"))
 
+        book.evaluate("%env SIM_MACHINE=gpus=P100")
+        for name in ("first-run", "main-run", "starter-run"):
+            self.assertIn("This GPU cannot run the build. Choose a T4", book.run(name))
+            self.assertNotIn("is in the cell", book.printed(name))
+
+    def test_the_starter_has_the_same_help_and_its_image_fits_kaggle(self):
+        book = self.open(TWO_GPUS)
+        book.save_files()
+        problem = book.cells["your_problem-cu"].source
+        start = "__device__ Cell newCell(Place p) {\n"
+        line = problem.split(start)[0].count("\n") + 2
+
+        def run_with(lines, cell="starter-run"):
+            book.cells["your_problem-cu"].source = problem
+            book.edit("your_problem-cu", start, f"{start}{lines}\n")
+            return book.run("your_problem-cu", cell)
+
+        says = f"cell your_problem.cu, line {line}: .*\nreturn q;\nFAIL"
+        self.assertRegex(run_with("return q;"), says)
+        self.assertIn(SYNTAX_ERROR, book.printed("starter-run"))
+        flood = run_with('printf("%d\\n", p.x);')
+        self.assertRegex(flood, "(?s)lines are left out.*printed too much")
+        self.assertLess(len(flood), 2000)
+
+        book.edit("starter-run-image", "400 9", "1e5 1")
+        noise = "unsigned h = (p.x + 999 * p.y) * 2654435761U; return h * h >> 24;"
+        run_with(noise, "starter-run-image")
+        self.assertIn(noise, book.read("starter.cu"))
+        (picture,) = book.pictures("starter-run-image")
+        self.assertLess(len(picture), 200_000)
+        book.edit("starter-run-image", "1e5 1", "1e5 x")
+        self.assertIn("FAIL", book.run("starter-run-image"))
+        self.assertEqual(book.pictures("starter-run-image"), [])  # not the old one
+
     @unittest.skipUnless(REAL_NVCC, "there is no nvcc")
     def test_the_real_nvcc_is_pointed_to_the_students_lines(self):
         book = self.open(ONE_GPU)
@@ -502,6 +582,7 @@ class Faults(NotebookTest):
             RIGHT + "}": "create_shards.cu: there is a } too many",
             RIGHT.replace("n)", "n"): f"line {line}: expected a",
             RIGHT.replace("w *", "weight *"): "Use w in your lines",
+            "std::cout << w;": "Use printf",
             RIGHT + "\nif (": f"after your lines: .*\n.*lines, {line} to {line + 3}",
         }.items():
             with self.subTest(answer):

@@ -32,14 +32,12 @@ def solved_cells() -> dict[str, str]:
 
 
 def run_cell(text: str) -> None:
-    """Does what IPython would with each of the notebook's four kinds of cell."""
+    """Does what IPython would with each of the notebook's three kinds of cell."""
     first, _, rest = text.partition("\n")
     if first.startswith("%%writefile"):
         Path(first.split()[1]).write_text(rest + "\n", encoding="utf-8")
     elif first.startswith("%%script"):
         subprocess.run(shlex.split(first)[1:], input=rest, encoding="utf-8", check=True)
-    elif first.startswith("!"):
-        subprocess.run(first[1:], shell=True, check=True)
     else:
         code = re.sub(r"%run (\S+)", r'globals().update(run_path("\1"))', text)
         exec(code, {"run_path": runpy.run_path})
@@ -51,7 +49,6 @@ def main() -> None:
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    sys.path.insert(0, os.path.abspath(".multi_gpu"))
     plt.switch_backend("agg")
 
     cells = solved_cells()
