@@ -81,11 +81,14 @@ def chart(panel: "Axes", text: str, scope: str) -> None:
         panel.plot(weights, times, marker="x" if k else "o", ms=4, label=name)
     share = re.findall(rf"(?m)^{scope}, weight (\S+)", text)[0]  # the first row
     panel.axvline(float(share), c="0.4", ls="--", lw=1, label=f"equal share {share}")
-    said = rf"balance point, {scope}:.*\((.*)\)\n.* between (\S+) and (\S+)\."
-    verdict, low, high = re.findall(said, text)[-1]
     point_at(panel, f"balance point {balance}", 0.03, "^", "black")
-    label = f"its range, {low} to {high}"
-    panel.axvspan(float(low), float(high), color="#E69F00", alpha=0.35, label=label)
+    said = rf"balance point, {scope}:.*\((.*)\)\n((?:  .*\n)*)"
+    verdict, details = re.findall(said, text)[-1]
+    for low, high in re.findall(r"It lies between (\S+) and (\S+)\.", details):
+        label = f"its range, {low} to {high}"
+        panel.axvspan(float(low), float(high), color="#E69F00", alpha=0.35, label=label)
+    if "without meeting" in details:
+        verdict += "\n(the times cross without meeting)"
     if best != "none":
         point_at(panel, f"best weight {best}", 0.1, "D", "#009E73")
     panel.set_title(f"{scope}: {verdict}", fontsize=10)
@@ -108,10 +111,6 @@ def reuse(figure: "Figure", runs: dict[str, str]) -> None:
         passes, ms, _, speed_ups = zip(*rows, strict=True)
         times.plot(passes, ms, "o-", label=label)
         gains.plot(passes, speed_ups, "o-", label=label)
-        offset = (-24, 6) if label == "heavier kernel" else (5, -10)
-        for k, each in zip(passes, ms, strict=True):
-            times.annotate(f"{each:.3g}", (k, each), offset, textcoords="offset points")
-    times.margins(0.15)
     times.set(ylim=(0, None), ylabel="the split's time (ms)")
     gains.axhline(1, c="0.5", ls=":", label="no gain")
     gains.set(ylim=(0, max(2.1, gains.get_ylim()[1])), ylabel="speed-up over one GPU")

@@ -55,7 +55,10 @@ def show(shown=plt.show):
             print("IMAGE", image.get_array().tolist())
         for band in panel.patches:
             ends = band.get_bbox().intervalx
-            print("BAND", band.get_label(), *(f"{end:.2f}" for end in ends))
+            if panel.containers:
+                print("BAR", *ends)
+            else:
+                print("BAND", band.get_label(), *(f"{end:.2f}" for end in ends))
     shown()
 plt.show = show
 """
@@ -294,6 +297,10 @@ class RunAll(NotebookTest):
             self.assertNotIn("not a two-GPU", book.printed(name))
         self.assertEqual(book.pictures("reuse-example"), [])
         self.assertIn("In the lines of code in this cell: ", book.run("heavier"))
+        self.assertNotIn("without meeting", book.printed("sweep"))
+        lies = "  It lies between"
+        jumps = runs[1].replace(lies, f"  The times cross there without meeting\n{lies}")
+        self.assertIn("(the times cross without", book.evaluate(f"plot({jumps!r})"))
         contexts = runs[0].replace("2 GPUs", "2 contexts on one card")
         self.assertIn("not a two-GPU measurement", book.evaluate(f"plot({contexts!r})"))
 
@@ -380,6 +387,11 @@ class TheSnapshot(NotebookTest):
             "TITLE.*n 100000, weight 0.9",
         )
         self.assert_ready(n="100000")
+        # Shards that share a GPU run in turn, so the second bar follows the first.
+        bars = book.evaluate('multi_gpu("--n 1e5 --devices 0,0")')
+        bars = [each.split() for each in re.findall(r"BAR (.*)", bars)]
+        (second_upload, _), (_, first_download) = bars[2], bars[7]
+        self.assertGreaterEqual(float(second_upload), 0.99 * float(first_download))
 
         # The last run counts, even after one with no flags, and even if it is noisy.
         book.evaluate('multi_gpu()\nmulti_gpu("--n 1e4")\n%env SIM_MACHINE=noise=0.4')
@@ -424,7 +436,7 @@ class TheSnapshot(NotebookTest):
 
         book.restart()
         book.evaluate("%env CRASH=1")
-        self.assertIn("RESULT: FAIL | the program crashed", book.run("sweep"))
+        self.assertRegex(book.run("sweep"), "RESULT: FAIL.* crashed")
         self.assert_not_ready("the sweep failed")
 
         book.restart()
@@ -491,7 +503,7 @@ class Faults(NotebookTest):
             RIGHT.replace("(w * n)", "(w) * n"): "FAIL.*\nMultiply before",
             f"{RIGHT} if (w == 0.37) begin[1]++;": "0.37(.|\n)*FAIL.*past the end",
             "workedAnswer(w, n, count, begin);": "^This cell waits for the exercise",
-            'printf("here");\nstd::abort();': "\nhere\nFAIL: the program crashed",
+            'printf("here");\nstd::abort();': r"\nhere\n(.|\n)*FAIL: .* crashed",
             "count[0] = weight * n;": "weight . n;\nUse w in your lines",
             "std::cout << w;": "cout << w;\nUse printf",
             'while (true) printf("x");': "FAIL: the program printed too much",
@@ -503,6 +515,12 @@ class Faults(NotebookTest):
                 book.answer(answer)
                 self.assertRegex(book.run("create_shards-cu", "check"), says)
                 self.assertLess(book.printed("check").count("\n"), 20)
+
+        book.answer(f"assert(w > 0);\n{RIGHT}")
+        for name in ("check", "sweep"):
+            said = book.run("create_shards-cu", name)
+            self.assertRegex(said, r"FAIL.*assert, with w = 0 and n = \d+")
+            self.assertNotIn("the program crashed", said)
 
         book.answer('for (int k = 0; ; k++) printf("%d\\n", k);')
         for name in ("check", "sweep"):
@@ -517,7 +535,7 @@ class Faults(NotebookTest):
         self.assertRegex(book.run("check"), says)
         endless = 'print(fault(execute(["sleep", "1000"], seconds=1)[1]))'
         self.assertRegex(book.evaluate(endless), "too long.*a loop that never ends")
-        # The simulator reports a division by zero itself, so this sends the signal.
+        # As the starter's host code can. The simulator would report that by itself.
         divides = 'print(fault(execute(["sh", "-c", "kill -FPE $$"], seconds=9)[1]))'
         self.assertIn("an integer division by zero", book.evaluate(divides))
         book.answer(RIGHT)
@@ -607,6 +625,13 @@ class Faults(NotebookTest):
         self.assertIn("LINE device 2", book.run("main-run", "reuse", "sweep"))
         self.assert_ready(cards="3 x Simulated T4")
         book.keep("three-gpus")
+
+        # One shard is always the slower, so there is no range to draw.
+        book.evaluate("%env SIM_MACHINE=speed=1,0.001")
+        said = book.evaluate('multi_gpu("sweep --n 2e4")')
+        panel = said.partition("PANEL kernel only: ")[2]
+        self.assertRegex(panel, "^the times do not meet\n")
+        self.assertNotIn("BAND", panel)
 
 
 if __name__ == "__main__":
