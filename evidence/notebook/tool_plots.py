@@ -1,5 +1,7 @@
 """Draws a run that passed, from its rows and its RESULT line."""
 
+import base64
+import io
 import re
 from typing import TYPE_CHECKING
 
@@ -121,17 +123,23 @@ def reuse(figure: "Figure", runs: dict[str, str]) -> None:
 
 
 def new_figure(width: float, height: float) -> "Figure":
-    import matplotlib.pyplot as plt  # only here, since the hand-in must work without it
+    # These imports wait until here, since the hand-in must work without them.
+    from matplotlib.figure import Figure
 
-    return plt.figure(figsize=(width, height), layout="tight")
+    return Figure(figsize=(width, height), layout="tight")
 
 
-def show_figure() -> None:
-    import matplotlib.pyplot as plt
+def show_figure(figure: "Figure") -> None:
+    """With few colours it takes a third of the bytes, and Kaggle allows only 1 MB."""
+    from IPython.display import display_png
+    from PIL import Image  # which matplotlib needs too
 
-    plt.show()
-    # Or else IPython 7, as Kaggle starts it, shows an empty figure at the next %run.
-    vars(plt.draw_if_interactive)["called"] = False
+    full, small = io.BytesIO(), io.BytesIO()
+    figure.savefig(full, format="png", dpi=100, bbox_inches="tight")
+    picture = Image.open(full).convert("RGB")
+    picture.quantize(64, Image.Quantize.MAXCOVERAGE).save(small, "png")
+    text = base64.b64encode(small.getvalue()).decode()
+    display_png(text, raw=True)  # type: ignore[no-untyped-call]
 
 
 def plot(text: str, heavier: str = "", label: str = "") -> None:
@@ -149,4 +157,4 @@ def plot(text: str, heavier: str = "", label: str = "") -> None:
     else:
         reuse(figure, {"plain kernel": text})
     figure.suptitle(label + title_of(text), fontweight="bold", fontsize=11)
-    show_figure()
+    show_figure(figure)

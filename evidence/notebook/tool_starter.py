@@ -28,14 +28,15 @@ def draw_image(file: str) -> None:
     edges = (0, width, height, 0)
     panel.imshow(pixels[::step, ::step], "gray", vmin=0, vmax=255, extent=edges)
     panel.set_title(file, parse_math=False)
-    show_figure()
+    show_figure(figure)
 
 
 def run_starter(arguments: str = "") -> None:
     """Also saves the whole program as starter.cu, and draws any image of the grid."""
     require_gpu()
     words, cells = shlex.split(arguments), cells_of(STARTER)
-    print("This runs what the cell your_problem.cu last saved. After an edit, run it.")
+    print("This runs the lines that the cell your_problem.cu last saved.")
+    print("If you have edited that cell since, run it, and then this one.")
     print(IF_SYNTAX_ERROR, end="\n\n")
     if not build("starter", STARTER, cells):
         return

@@ -141,8 +141,6 @@ class Session:
 
     def printed(self, name: str) -> str:
         outputs = self.cells[name].get("outputs", [])
-        if "with 0 Axes" in str(outputs):
-            raise AssertionError(f"the cell {name} shows an empty figure")
         return "".join(out.get("text", "") for out in outputs)
 
     def pictures(self, name: str) -> list[bytes]:

@@ -41,12 +41,10 @@ C_LIBRARY = (ROOT / "tests/c_library_answer.txt").read_text()
 REAL_NVCC = shutil.which("nvcc")
 # Prints the title of each plot, and the data of its lines, as it is shown.
 WATCH_PLOTS = """
-import matplotlib.pyplot as plt
-def show(shown=plt.show):
-    if not plt.get_fignums():  # %run calls it too
-        return
-    print("TITLE", repr(plt.gcf().get_suptitle()))
-    for panel in plt.gcf().axes:
+from matplotlib.figure import Figure
+def savefig(figure, *where, save=Figure.savefig, **how):
+    print("TITLE", repr(figure.get_suptitle()))
+    for panel in figure.axes:
         print("PANEL", panel.get_title())
         print("AXES", panel.get_xscale(), panel.get_xlabel(), panel.get_yscale())
         for line in panel.lines:
@@ -59,8 +57,8 @@ def show(shown=plt.show):
                 print("BAR", *ends)
             else:
                 print("BAND", band.get_label(), *(f"{end:.2f}" for end in ends))
-    shown()
-plt.show = show
+    save(figure, *where, **how)
+Figure.savefig = savefig
 """
 
 
@@ -257,6 +255,7 @@ class RunAll(NotebookTest):
         book.write(WORDS)
         book.run_all()
         book.keep("two-gpus")
+        self.assertLess(len(nbformat.writes(book.book)), 600_000)  # Kaggle takes 1 MB
         self.assertRegex(book.printed("first-run"), "shard 1 took .* on device 1\nPASS")
         self.assertRegex(book.printed("mistake"), "FAIL.*500002.*\n.* in shard 1")
         self.assertIn("PASS: your shards", book.printed("check"))
@@ -299,7 +298,9 @@ class RunAll(NotebookTest):
         self.assertIn("In the lines of code in this cell: ", book.run("heavier"))
         self.assertNotIn("without meeting", book.printed("sweep"))
         lies = "  It lies between"
-        jumps = runs[1].replace(lies, f"  The times cross there without meeting\n{lies}")
+        jumps = runs[1].replace(
+            lies, f"  The times cross there without meeting\n{lies}"
+        )
         self.assertIn("(the times cross without", book.evaluate(f"plot({jumps!r})"))
         contexts = runs[0].replace("2 GPUs", "2 contexts on one card")
         self.assertIn("not a two-GPU measurement", book.evaluate(f"plot({contexts!r})"))
@@ -503,7 +504,7 @@ class Faults(NotebookTest):
             RIGHT.replace("(w * n)", "(w) * n"): "FAIL.*\nMultiply before",
             f"{RIGHT} if (w == 0.37) begin[1]++;": "0.37(.|\n)*FAIL.*past the end",
             "workedAnswer(w, n, count, begin);": "^This cell waits for the exercise",
-            'printf("here");\nstd::abort();': r"\nhere\n(.|\n)*FAIL: .* crashed",
+            'printf("here");\nstd::abort();': r"\nhere(.|\n)*FAIL: .* crashed",
             "count[0] = weight * n;": "weight . n;\nUse w in your lines",
             "std::cout << w;": "cout << w;\nUse printf",
             'while (true) printf("x");': "FAIL: the program printed too much",
@@ -583,7 +584,7 @@ class Faults(NotebookTest):
         run_with(noise, "starter-run-image")
         self.assertIn(noise, book.read("starter.cu"))
         (picture,) = book.pictures("starter-run-image")
-        self.assertLess(len(picture), 200_000)
+        self.assertLess(len(picture), 100_000)
         book.edit("starter-run-image", "1e5 1", "1e5 x")
         self.assertIn("FAIL", book.run("starter-run-image"))
         self.assertEqual(book.pictures("starter-run-image"), [])  # not the old one
@@ -612,10 +613,15 @@ class Faults(NotebookTest):
         self.assertNotIn("the build failed", book.run("create_shards-cu", "check"))
         # No run of reuse can pass without a GPU, so this builds what that cell would.
         heavier = 'with_change(cells_of(WHOLE), "kernel.cu", "a[i] + b[i];", "a[i]")'
-        book.evaluate("%run .multi_gpu/tools.py")
+        book.evaluate("%run .multi_gpu-tools.py")
         printed = book.evaluate(f'build("heavier", WHOLE, {heavier})')
         self.assertRegex(printed, 'in this cell: expected a ";"\n *c.i. = a.i.\n')
         self.assertNotIn("kernel.cu", printed)
+
+        crossing = "__device__ float t = 1;\nfloat hot() { return t; }\nusing Cell"
+        book.edit("your_problem-cu", "\nusing Cell", f"\n{crossing}")
+        says = "In the cell your_problem.cu, line .*directly read.*\nfloat hot"
+        self.assertRegex(book.run("your_problem-cu", "starter-run"), says)
 
     def test_three_gpus(self):
         book = self.open("gpus=T4,T4,T4")

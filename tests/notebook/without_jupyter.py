@@ -2,6 +2,7 @@
 """Runs the notebook's cells as plain Python, with the worked answer and PATH's nvcc."""
 
 import argparse
+import base64
 import html
 import json
 import os
@@ -11,8 +12,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-
-import matplotlib.pyplot as plt
+from unittest import mock
 
 NOTEBOOK = Path(__file__).resolve().parents[2] / "evidence/multi_gpu.ipynb"
 
@@ -49,7 +49,7 @@ def main() -> None:
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    plt.switch_backend("agg")
+    display = sys.modules["IPython.display"] = mock.Mock()
 
     cells = solved_cells()
     Path("transcript.txt").unlink(missing_ok=True)
@@ -58,9 +58,9 @@ def main() -> None:
     for name, text in cells.items():
         print(f"\n==== the cell {name}", flush=True)
         run_cell(text)
-        if plt.get_fignums():
-            plt.savefig(f"{name}.png")
-            plt.close()
+        for shown in display.display_png.call_args_list:
+            Path(f"{name}.png").write_bytes(base64.b64decode(shown.args[0]))
+        display.reset_mock()
     sys.exit(not Path("transcript.txt").exists())
 
 
