@@ -2,7 +2,7 @@
 
 import re
 
-from tool_build import build, execute, fault, program_in, require_gpu
+from tool_build import all_were_run, build, execute, fault, program_in, require_gpu
 from tool_cells import (
     EXERCISE,
     IF_SYNTAX_ERROR,
@@ -54,12 +54,15 @@ def check_my_answer() -> None:
     if exercise_is_untouched():
         print(WAITING)
         return
+    cells = cells_of(SMALL)
+    if not all_were_run(cells):
+        return
     print("This checks the lines that the exercise's cell last saved:")
     for number, line in answer_in(read(EXERCISE)).items():
         print(f"{number:4} {line}")
     print("If those are not your latest lines, run that cell, and then this one.")
     print(IF_SYNTAX_ERROR, end="\n\n")
-    run_small("attempt", cells_of(SMALL))
+    run_small("attempt", cells)
 
 
 def try_a_mistake(cell: str, right: str, wrong: str) -> None:
