@@ -23,7 +23,7 @@ ERASED = (
     "If this cell showed a hand-in before, running it has just erased that block.\n"
     "In that case, do not save this page over your last copy of the notebook."
 )
-LABEL = r"(?i)\W*(name|sentence)\W*?[:\uff1a](.*)"
+LABEL = r"(?i)\W*(name|sentence)\W*?[:\uff1a](?:[`*_]+(?!\S))?(.*)"
 
 
 def sort_words(typed: str) -> tuple[str, str, list[str]]:

@@ -407,7 +407,7 @@ class TheSnapshot(NotebookTest):
         for words, name, sentence in (
             ("name:A\n\nSENTENCE:\n  Two\nlines. \\", "A", "Two lines. \\"),
             ("Name:\nSentence: It stayed: no name.", "", "It stayed: no name."),
-            ("Name: B\nSentence: end of hand-in", "B", "end of hand-in"),
+            ("`Name:` B\n`Sentence:` end of hand-in", "B", "end of hand-in"),
             ("Name: C\nSentence: edited cells: x", "C", "edited cells: x"),
             ("Name: 李\r\nSentence: 平衡没有移动。", "李", "平衡没有移动。"),
             (
