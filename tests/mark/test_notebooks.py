@@ -136,6 +136,7 @@ class AsReleasesSavedThem(unittest.TestCase):
             "1.3.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
             "1.4.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
             "1.5.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
+            "1.6.0": ("complete", "Placeholder Name", "1.04", "0.41", ""),
         }
         found = {}
         for path in (ROOT / "tests/mark/samples").glob("*saved-notebook*.zip"):
@@ -145,8 +146,8 @@ class AsReleasesSavedThem(unittest.TestCase):
                     found[row["release"]] = tuple(row[name] for name in columns)
         self.assertEqual(found, expected)
 
-    def test_the_samples_of_formats_4_to_6(self):
-        for release in ("1.3.0", "1.4.0", "1.5.0"):
+    def test_the_samples_of_formats_4_to_7(self):
+        for release in ("1.3.0", "1.4.0", "1.5.0", "1.6.0"):
             row = marked(sample(f"{release}-transcript"))
             self.assertEqual((row["verdict"], row["missing"]), ("complete", ""))
             self.assertEqual(row["sentence"], "A placeholder: no student wrote this.")
