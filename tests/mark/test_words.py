@@ -120,7 +120,7 @@ class Sentence(unittest.TestCase):
             row = brief(f"{FUNCTION}{ROWS}Sentence: It stayed.\n{excerpt}so they agree")
             quoted = " ".join(f"{excerpt}so they agree".split())
             self.assertEqual((row["done"], row["sentence"]), ("yes", "It stayed."))
-            self.assertIn(f"the sentence is shown up to '{quoted}'", row["why"])
+            self.assertIn(f"the sentence stops before '{quoted}'", row["why"])
 
     def test_two_are_never_joined(self):
         for first in (f"{FUNCTION}{ROWS}Sentence: {SENTENCE}\n", FORMAT_4):

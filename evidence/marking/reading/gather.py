@@ -69,7 +69,7 @@ def add_prose(hand_in: HandIn, document: Document, parts: Parts) -> None:
         if sentence.may_be_a_heading:
             hand_in.note("the text under Sentence: may be a heading", Kind.DOUBT)
         if sentence.cut_at:
-            hand_in.note(f"the sentence is shown up to '{sentence.cut_at}'")
+            hand_in.note(f"the sentence stops before '{sentence.cut_at}'")
         if SIGN_OF_ROWS.search(sentence.text.lower()):
             hand_in.signs.setdefault("rows", sentence.text)
 
