@@ -38,31 +38,34 @@ inline float* cellsIn(float* d_buffer, const Plate& plate) {
     return starter::rowIn(d_buffer, plate[0], 0);
 }
 
-inline Step roundsOf(Plate& plate, const std::function<void()>& queueOne) {
-    return [&plate, queueOne](const Shard&, const HostArrays&) {
-        for (int round = 1; round <= kPlateRounds; round++) {
-            queueOne();
-            std::swap(plate[0].d_old, plate[0].d_new);
+using Round = std::function<void(int round)>;  // queues one, and swaps
+
+inline Step stepOf(const Round& queueRound, int rounds = kPlateRounds) {
+    return [queueRound, rounds](const Shard&, const HostArrays&) {
+        for (int round = 1; round <= rounds; round++) {
+            queueRound(round);
         }
     };
 }
 
 inline Contender plainContender(Plate& plate, dim3 block) {
+    const Round byStencil = [&plate, block](int /*round*/) {
+        starter::Shard& s = plate[0];
+        const dim3 blocks(blocksFor(s.width, block.x),
+                          blocksFor(s.rows, block.y));
+        plainStencil<<<blocks, block, 0, s.stream>>>(
+            cellsIn(s.d_old, plate), cellsIn(s.d_new, plate), s.width);
+        CUDA_CHECK(cudaGetLastError());
+        std::swap(s.d_old, s.d_new);
+    };
     return {format("plain, blocks of %u by %u", block.x, block.y),
-            roundsOf(plate, [&plate, block] {
-                const starter::Shard& s = plate[0];
-                const dim3 blocks(blocksFor(s.width, block.x),
-                                  blocksFor(s.rows, block.y));
-                plainStencil<<<blocks, block, 0, s.stream>>>(
-                    cellsIn(s.d_old, plate), cellsIn(s.d_new, plate), s.width);
-                CUDA_CHECK(cudaGetLastError());
-            })};
+            stepOf(byStencil)};
 }
 
-inline void solveBy(const Contender& contender, const Plate& plate,
+inline void solveBy(const Step& step, const Plate& plate,
                     const starter::Grid& start, const starter::Grid& result) {
     starter::queueUpload(plate[0], start);
-    contender.step({}, {});
+    step({}, {});
     starter::queueDownload(plate[0], result);
     starter::waitForAll(plate);
 }
@@ -78,29 +81,30 @@ inline void raceStencils(double cells, SpeedBars& bars) {
     }
     Plate plate = {starter::openShard(0, start, 0, side)};
 
-    Contenders contenders = {{"starter", [&](const Shard&, const HostArrays&) {
-                                  for (int round = 1; round <= kPlateRounds;
-                                       round++) {
-                                      starter::queueRound(plate, round);
-                                  }
-                              }}};
-    solveBy(contenders[0], plate, start, want);
+    const Round byStarter = [&](int round) {
+        starter::queueRound(plate, round);
+    };
+    Contenders contenders = {{"starter", stepOf(byStarter)}};
+    solveBy(contenders[0].step, plate, start, want);
     std::set<string> plain;
     for (const dim3 block : {dim3(32, 8), dim3(128, 2), dim3(256, 1)}) {
         contenders.push_back(plainContender(plate, block));
         plain.insert(contenders.back().name);
-        solveBy(contenders.back(), plate, start, got);
+        solveBy(contenders.back().step, plate, start, got);
         starter::requireSame(got, want, 1);
     }
-    const Contender copy = {
-        "a copy of the grid", roundsOf(plate, [&] {
-            CUDA_CHECK(cudaMemcpyAsync(
-                cellsIn(plate[0].d_new, plate), cellsIn(plate[0].d_old, plate),
-                count * sizeof(float), cudaMemcpyDeviceToDevice,
-                plate[0].stream));
-        })};
-    solveBy(copy, plate, start, got);
+    const Round byCopy = [&](int /*round*/) {
+        starter::Shard& s = plate[0];
+        CUDA_CHECK(cudaMemcpyAsync(
+            cellsIn(s.d_new, plate), cellsIn(s.d_old, plate),
+            count * sizeof(float), cudaMemcpyDeviceToDevice, s.stream));
+        std::swap(s.d_old, s.d_new);
+    };
+    // After an even number of rounds we would download what we uploaded, even
+    // if nothing had been copied. So the check is of one round.
+    solveBy(stepOf(byCopy, 1), plate, start, got);
     starter::requireSame(got, start, 1);
+    const Contender copy = {"a copy of the grid", stepOf(byCopy)};
     contenders.push_back(copy);
 
     // The race's events must be in the stream in which the contenders work.
