@@ -18,6 +18,14 @@ MOVES = {"0.50": "did not move", "": "not shown"}
 CAUTION = "mark cannot prove that a transcript is genuine, and it never judges speed."
 
 
+def by_chart(group: list[Marked]) -> dict[frozenset[int], list[Marked]]:
+    """For each chart, the hand-ins whose own chart holds it, or is a part of it."""
+    return {
+        chart: [each for each in group if chart <= each.chart or each.chart <= chart]
+        for chart in {marked.chart for marked in group}
+    }
+
+
 def note_equal_timings(everyone: list[Marked]) -> None:
     """Rows that match by chance are told apart by their charts, if both show one."""
     groups = defaultdict(list)
@@ -25,14 +33,9 @@ def note_equal_timings(everyone: list[Marked]) -> None:
         for key in marked.timings.items():
             groups[key].append(marked)
     for (lesson, _), group in groups.items():
-        alike = {
-            chart: [
-                each for each in group if chart <= each.chart or each.chart <= chart
-            ]
-            for chart in {marked.chart for marked in group}
-        }
+        alike = by_chart(group) if lesson == "sweep" else {}
         for marked in group:
-            same = alike[marked.chart] if lesson == "sweep" else group
+            same = alike.get(marked.chart, group)
             others = [each.row["file"] for each in same[:4] if each is not marked][:3]
             more = len(same) - 1 - len(others)
             names = ", ".join(others) + (f" and {more} more" if more else "")
