@@ -265,12 +265,13 @@ class Forms(unittest.TestCase):
             "worked answer: begin ",
             "(",
             "device 0: a\n",
+            "balance point, with copies: 0.50\n  ",
             "![](",
             "%%script python3\n",
             "sentence:\n",
         ]:
             with self.subTest(unit):
-                row = marked(f"x{unit * 70_000}\n{start}{unit * 70_000}")
+                row = marked(f"x{unit * 100_000}\n{start}{unit * 100_000}")
                 self.assertIn("all the rows of the main run", row["notes"])
         for unit in [";", "a;\n"]:
             self.assertIn("cut at", marked(f"Sentence: So\n{unit * 50_000}")["notes"])
